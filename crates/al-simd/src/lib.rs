@@ -1,0 +1,1 @@
+//! Vectorised building blocks with run-time dispatch.
