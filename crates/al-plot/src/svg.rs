@@ -1,0 +1,314 @@
+//! Drawing a plot with plotters.
+
+use std::ops::Range;
+
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::{Error, Mark, Plot, Point, Series};
+
+/// Plotters rounds to whole units, which makes curves jagged, so a pixel is this many units.
+const PX: i32 = 4;
+const WIDTH: i32 = 560 * PX;
+const CHART_HEIGHT: i32 = 380 * PX;
+const LEGEND_ROW_HEIGHT: i32 = 20 * PX;
+const MARGIN: i32 = 14 * PX;
+const Y_AXIS_WIDTH: i32 = 56 * PX;
+const TITLE_CHARS: usize = 64;
+const NAME_CHARS: usize = 48;
+
+const INK: RGBColor = RGBColor(40, 40, 40);
+/// Grey, then the colours of Okabe and Ito.
+const PALETTE: [RGBColor; 8] = [
+    RGBColor(110, 110, 110),
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+];
+
+type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Axes = Cartesian2d<RangedCoordf64, RangedCoordf64>;
+
+impl Plot {
+    /// The plot as an SVG document, 560 pixels wide.
+    pub fn to_svg(&self) -> Result<String, Error> {
+        let legend = self.lay_out_legend();
+        let height = legend
+            .last()
+            .map_or(CHART_HEIGHT, |&(_, (_, y))| y + LEGEND_ROW_HEIGHT);
+        let mut svg = String::new();
+        {
+            let size = (WIDTH.unsigned_abs(), height.unsigned_abs());
+            let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+            canvas.fill(&WHITE)?;
+            self.draw_chart(&canvas)?;
+            for (series, position) in legend {
+                draw_legend_entry(&canvas, series, position)?;
+            }
+            canvas.present()?;
+        }
+        // The view box stays in units, and the size on the page goes back to pixels.
+        let size = |unit| format!(r#"width="{}" height="{}""#, WIDTH / unit, height / unit);
+        Ok(svg.replacen(&size(1), &size(PX), 1))
+    }
+
+    fn draw_chart(&self, canvas: &Canvas) -> Result<(), Error> {
+        let points = || self.series.iter().flat_map(finite_points);
+        let x_range = axis_range(points().map(|point| point.x));
+        let y_range = axis_range(points().flat_map(|point| {
+            let (low, high) = band(point).unwrap_or((point.y, point.y));
+            [point.y, low, high]
+        }));
+        let mut chart = ChartBuilder::on(&canvas.split_vertically(CHART_HEIGHT).0)
+            .caption(printable(&self.title, TITLE_CHARS), font(18))
+            .margin(MARGIN)
+            .margin_right(2 * MARGIN)
+            .x_label_area_size(42 * PX)
+            .y_label_area_size(Y_AXIS_WIDTH)
+            .build_cartesian_2d(x_range, y_range)?;
+        chart
+            .configure_mesh()
+            .x_desc(printable(&self.x_label, TITLE_CHARS))
+            .y_desc(printable(&self.y_label, NAME_CHARS))
+            .x_label_formatter(&tick_label)
+            .y_label_formatter(&tick_label)
+            .label_style(font(15))
+            .axis_desc_style(font(16))
+            .axis_style(INK.stroke_width(PX.unsigned_abs()))
+            .bold_line_style(BLACK.mix(0.08).stroke_width(PX.unsigned_abs()))
+            .max_light_lines(0)
+            .set_all_tick_mark_size(4 * PX)
+            .draw()?;
+        // All bands go first, so that none tints another series' line.
+        for series in self
+            .series
+            .iter()
+            .filter(|series| series.mark == Mark::Line)
+        {
+            draw_band(chart.plotting_area(), series)?;
+        }
+        for series in &self.series {
+            let place = |point: &Point| chart.backend_coord(&(point.x, point.y));
+            draw_marks(canvas, series, finite_points(series).map(place).collect())?;
+        }
+        Ok(())
+    }
+
+    /// Where each named series' entry begins, flowing left to right in rows below the chart.
+    fn lay_out_legend(&self) -> Vec<(&Series, (i32, i32))> {
+        let left = MARGIN + Y_AXIS_WIDTH;
+        let (mut x, mut y) = (left, CHART_HEIGHT);
+        let mut entries = Vec::new();
+        for series in self.series.iter().filter(|series| !series.name.is_empty()) {
+            // The viewer chooses the font, so a generous width for each character has to do.
+            let width = (42 + 7 * series.name.chars().take(NAME_CHARS).count() as i32) * PX;
+            if x > left && x + width > WIDTH {
+                (x, y) = (left, y + LEGEND_ROW_HEIGHT);
+            }
+            entries.push((series, (x, y)));
+            x += width;
+        }
+        entries
+    }
+}
+
+fn draw_band(area: &DrawingArea<SVGBackend, Axes>, series: &Series) -> Result<(), Error> {
+    let ends: Vec<_> = finite_points(series)
+        .filter_map(|point| Some((point.x, band(point)?)))
+        .collect();
+    let lower = ends.iter().map(|&(x, (low, _))| (x, low));
+    let upper = ends.iter().rev().map(|&(x, (_, high))| (x, high));
+    Ok(area.draw(&Polygon::new(
+        Vec::from_iter(lower.chain(upper)),
+        colour(series).mix(0.18),
+    ))?)
+}
+
+fn draw_marks(canvas: &Canvas, series: &Series, places: Vec<(i32, i32)>) -> Result<(), Error> {
+    let stroke = colour(series).stroke_width(7);
+    let circles = |radius: i32, style: ShapeStyle| {
+        places
+            .iter()
+            .try_for_each(|&place| canvas.draw(&Circle::new(place, radius, style)))
+    };
+    match series.mark {
+        Mark::Rings => circles(6 * PX, stroke)?,
+        Mark::Line if places.len() > 1 => canvas.draw(&PathElement::new(places, stroke))?,
+        Mark::Dashes => canvas.draw(&DashedPathElement::new(places, 6 * PX, 4 * PX, stroke))?,
+        // A line of one point would be invisible.
+        Mark::Dots | Mark::Line => circles(3 * PX, colour(series).filled())?,
+    }
+    Ok(())
+}
+
+fn draw_legend_entry(canvas: &Canvas, series: &Series, (x, y): (i32, i32)) -> Result<(), Error> {
+    let sample = match series.mark {
+        Mark::Line | Mark::Dashes => vec![(x, y), (x + 18 * PX, y)],
+        Mark::Dots | Mark::Rings => vec![(x + 12 * PX, y)],
+    };
+    draw_marks(canvas, series, sample)?;
+    let style = font(15).pos(Pos::new(HPos::Left, VPos::Center));
+    Ok(canvas.draw_text(
+        &printable(&series.name, NAME_CHARS),
+        &style,
+        (x + 24 * PX, y),
+    )?)
+}
+
+fn finite_points(series: &Series) -> impl Iterator<Item = &Point> {
+    series
+        .points
+        .iter()
+        .filter(|point| is_drawable(point.x) && is_drawable(point.y))
+}
+
+fn band(point: &Point) -> Option<(f64, f64)> {
+    point
+        .interval
+        .filter(|&(low, high)| is_drawable(low) && is_drawable(high))
+}
+
+/// Finite, with room to spare for the arithmetic on axis ranges.
+fn is_drawable(value: f64) -> bool {
+    value.abs() < 1e300
+}
+
+/// A range a little wider than `values`, and never empty.
+fn axis_range(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let ends = values.map(|value| (value, value));
+    let (low, high) = ends
+        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        .unwrap_or((0.0, 1.0));
+    let scale = low.abs().max(1.0);
+    let padding = if high - low > 1e-6 * scale {
+        0.03 * (high - low)
+    } else {
+        0.05 * scale
+    };
+    low - padding..high + padding
+}
+
+fn tick_label(value: &f64) -> String {
+    // Rounding hides the error in steps such as 0.1, and adding 0 turns -0 into 0.
+    ((value * 1e8).round() / 1e8 + 0.0).to_string()
+}
+
+/// `text` cut to fit, without the characters that XML cannot hold. Plotters escapes markup.
+fn printable(text: &str, max_chars: usize) -> String {
+    let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let mut chars = text.chars().map(|c| if is_forbidden(c) { ' ' } else { c });
+    let mut shown: String = chars.by_ref().take(max_chars).collect();
+    shown.extend(chars.next().map(|_| '…'));
+    shown
+}
+
+fn colour(series: &Series) -> RGBColor {
+    PALETTE[series.colour % PALETTE.len()]
+}
+
+fn font(size: i32) -> TextStyle<'static> {
+    ("sans-serif", size * PX).into_font().color(&INK)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plot_of(name: &str, mark: Mark, points: &[(f64, f64)]) -> String {
+        let point = |&(x, y): &(f64, f64)| Point {
+            x,
+            y,
+            interval: Some((y - 0.1, y + 0.1)),
+        };
+        let series = Series {
+            name: name.into(),
+            mark,
+            colour: 9,
+            points: points.iter().map(point).collect(),
+        };
+        let plot = Plot {
+            title: name.into(),
+            x_label: name.into(),
+            y_label: name.into(),
+            series: vec![series],
+        };
+        plot.to_svg().unwrap()
+    }
+
+    #[test]
+    fn markup_and_control_characters_in_names_stay_text() {
+        let svg = plot_of(
+            "<script>a & \"b\"</script>\0]]>",
+            Mark::Line,
+            &[(0.0, 0.0), (1.0, 1.0)],
+        );
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        assert!(
+            !document
+                .descendants()
+                .any(|node| node.has_tag_name("script"))
+        );
+        let texts = document
+            .descendants()
+            .filter(|node| node.has_tag_name("text"));
+        let shown =
+            texts.filter(|node| node.text().unwrap().trim() == "<script>a & \"b\"</script> ]]>");
+        assert_eq!(shown.count(), 4, "the title, both axes and the legend");
+    }
+
+    #[test]
+    fn a_rising_line_is_drawn_left_to_right_and_upwards() {
+        let svg = plot_of("", Mark::Line, &[(0.0, 0.0), (1.0, 1.0)]);
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        assert_eq!(document.root_element().attribute("width"), Some("560"));
+        let line = document
+            .descendants()
+            .find(|node| node.attribute("stroke") == Some("#0072B2"));
+        let numbers = line
+            .unwrap()
+            .attribute("points")
+            .unwrap()
+            .trim()
+            .split([' ', ',']);
+        let numbers: Vec<i32> = numbers.map(|number| number.parse().unwrap()).collect();
+        assert!(
+            numbers[0] < numbers[2] && numbers[1] > numbers[3],
+            "{numbers:?}"
+        );
+        assert_eq!(
+            document
+                .descendants()
+                .filter(|node| node.has_tag_name("polygon"))
+                .count(),
+            1
+        );
+    }
+
+    #[test]
+    fn empty_flat_and_non_finite_series_still_give_a_document() {
+        let cases: [&[(f64, f64)]; 4] = [
+            &[],
+            &[(3.0, 1.0)],
+            &[(1.0, 1e20), (2.0, 1e20)],
+            &[
+                (0.0, f64::NAN),
+                (f64::INFINITY, 0.0),
+                (1.0, 0.5),
+                (f64::MAX, f64::MIN),
+            ],
+        ];
+        for points in cases {
+            for mark in [Mark::Line, Mark::Dashes, Mark::Dots, Mark::Rings] {
+                let svg = plot_of("name", mark, points);
+                assert!(roxmltree::Document::parse(&svg).is_ok() && !svg.contains("NaN"));
+            }
+        }
+    }
+}
