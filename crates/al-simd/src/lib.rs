@@ -1,1 +1,25 @@
-//! Vectorised building blocks with run-time dispatch.
+#![doc = include_str!("../README.md")]
+
+mod block;
+mod columns;
+mod exp;
+mod expansion;
+mod kernel;
+mod level;
+mod queries;
+mod space;
+mod sweep;
+mod tile;
+
+pub use block::{Block, Sums, WIDTH};
+pub use columns::Columns;
+pub use exp::{exp, exp2};
+pub use expansion::{Expansion, Term, add_weighted_rows};
+pub use kernel::Kernel;
+pub use level::{level, level_name, supported_levels};
+pub use queries::Queries;
+pub use space::{MAX_MAGNITUDE, Space, find_unusable_value};
+pub use sweep::{Partner, Sweeps};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,139 @@
+//! Rows transposed into strips, so that one vector holds one feature of many rows.
+
+use fearless_simd::{dispatch, f32x4, prelude::*};
+use ndarray::ArrayView1;
+
+use crate::{Block, Kernel, Space, WIDTH, level};
+
+/// The rows that form the columns of a kernel matrix, packed [`WIDTH`] to a strip.
+///
+/// The last strip is filled up with copies of the space's centre, whose kernel values mean nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    /// Each strip is a block for every feature, then a block of `-|z|²/2`.
+    blocks: Vec<Block>,
+    n_features: usize,
+    len: usize,
+}
+
+/// [`WIDTH`] packed rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'a> {
+    pub features: &'a [Block],
+    /// `-|z|²/2` of each row.
+    pub offsets: &'a Block,
+}
+
+impl Columns {
+    /// Replaces the contents by `rows`, keeping the allocation.
+    pub fn pack<'a>(&mut self, space: &Space, rows: impl IntoIterator<Item = ArrayView1<'a, f32>>) {
+        let mut rows = rows.into_iter().fuse();
+        let n_features = space.centre().len();
+        self.n_features = n_features;
+        self.len = 0;
+        self.blocks.clear();
+        self.blocks
+            .reserve(rows.size_hint().0.div_ceil(WIDTH) * (n_features + 1));
+        let mut projected = Vec::with_capacity(GROUP * n_features);
+        dispatch!(level(), simd => loop {
+            projected.clear();
+            let mut n_rows = 0;
+            for row in rows.by_ref().take(GROUP) {
+                space.project(row, &mut projected);
+                n_rows += 1;
+            }
+            if n_rows == 0 {
+                break;
+            }
+            projected.resize(GROUP * n_features, 0.0);
+            if self.len.is_multiple_of(WIDTH) {
+                self.blocks.resize(self.blocks.len() + n_features + 1, Block::ZERO);
+            }
+            let strip = self.len / WIDTH * (n_features + 1);
+            transpose(simd, &projected, &mut self.blocks[strip..][..n_features], self.len % WIDTH);
+            self.len += n_rows;
+            if self.len.is_multiple_of(WIDTH) {
+                write_offsets(&mut self.blocks[strip..]);
+            }
+        });
+        if !self.len.is_multiple_of(WIDTH) {
+            write_offsets(&mut self.blocks[self.len / WIDTH * (n_features + 1)..]);
+        }
+    }
+
+    /// The number of rows packed.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether no row is packed.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of strips, which is the number of blocks in a kernel row.
+    pub fn n_strips(&self) -> usize {
+        self.len.div_ceil(WIDTH)
+    }
+
+    /// The kernel of each row with itself.
+    pub fn diagonal(&self, kernel: Kernel) -> Vec<Block> {
+        let of_offset = |offset: f32| match kernel {
+            Kernel::Rbf { .. } => 1.0,
+            Kernel::Linear => -2.0 * offset,
+            Kernel::Polynomial { coef0, degree, .. } => {
+                (coef0 as f32 - 2.0 * offset).powi(degree as i32)
+            }
+        };
+        (0..self.n_strips())
+            .map(|strip| Block(self.strip(strip).offsets.0.map(of_offset)))
+            .collect()
+    }
+
+    #[inline(always)]
+    pub(crate) fn strip(&self, index: usize) -> Strip<'_> {
+        let blocks = &self.blocks[index * (self.n_features + 1)..];
+        Strip {
+            features: &blocks[..self.n_features],
+            offsets: &blocks[self.n_features],
+        }
+    }
+}
+
+/// Rows transposed at once.
+const GROUP: usize = 4;
+
+/// Writes [`GROUP`] rows, given end to end, to the lanes of `features` from `lane` on.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, rows: &[f32], features: &mut [Block], lane: usize) {
+    let n_features = features.len();
+    let (squares, rest) = features.as_chunks_mut::<GROUP>();
+    for (square, blocks) in squares.iter_mut().enumerate() {
+        let at = |row: usize| &rows[row * n_features + square * GROUP..][..GROUP];
+        let (a, b) = f32x4::from_slice(simd, at(0)).interleave(f32x4::from_slice(simd, at(2)));
+        let (c, d) = f32x4::from_slice(simd, at(1)).interleave(f32x4::from_slice(simd, at(3)));
+        let ((first, second), (third, fourth)) = (a.interleave(c), b.interleave(d));
+        for (block, values) in blocks.iter_mut().zip([first, second, third, fourth]) {
+            values.store_slice(&mut block.0[lane..][..GROUP]);
+        }
+    }
+    for (feature, block) in (squares.len() * GROUP..).zip(rest) {
+        for row in 0..GROUP {
+            block.0[lane + row] = rows[row * n_features + feature];
+        }
+    }
+}
+
+#[inline(always)]
+fn write_offsets(strip: &mut [Block]) {
+    let (offsets, features) = strip
+        .split_last_mut()
+        .expect("a strip ends with its offsets");
+    let mut squares = [0.0; WIDTH];
+    for feature in features {
+        for (square, value) in squares.iter_mut().zip(&feature.0) {
+            *square += value * value;
+        }
+    }
+    offsets.0 = squares.map(|square| -0.5 * square);
+}
