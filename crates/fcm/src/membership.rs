@@ -1,0 +1,121 @@
+//! From squared distances to memberships (Yuan et al., eq. 2) and to the weights of eq. 3.
+//!
+//! With `r = (nearest / distance)^(1 / (m - 1))`, eq. 2 is `u = r / Σr`. Every `r` is within
+//! `[0, 1]` and the nearest centre's is 1, so nothing overflows and the sum is never zero.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use fearless_simd::{f32x16, i32x16, prelude::*};
+
+use crate::panels::Lanes;
+
+/// The exponent `m`, with what eq. 2 derives from it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Fuzziness {
+    pub m: f64,
+    exponent: f32,
+    /// Ratios of distances below this count as 0, which keeps slow subnormal numbers away.
+    negligible: f32,
+}
+
+impl Fuzziness {
+    pub fn new(m: f64) -> Self {
+        let exponent = (m - 1.0).recip() as f32;
+        let negligible = 1e-15f32.powf(exponent.recip()).max(1e-18);
+        Self {
+            m,
+            exponent,
+            negligible,
+        }
+    }
+
+    /// Replaces a panel's squared distances with its memberships `u`.
+    /// Returns each row's squared distance to its nearest centre.
+    #[inline(always)]
+    pub fn memberships<S: Simd>(self, simd: S, values: &mut [Lanes]) -> f32x16<S> {
+        let nearest = smallest(simd, values);
+        let mut total = f32x16::splat(simd, 0.0);
+        for value in values.iter_mut() {
+            let share = self.share(simd, nearest / value.load(simd));
+            total += share;
+            value.store(share);
+        }
+        for value in values {
+            value.store(value.load(simd) / total);
+        }
+        nearest
+    }
+
+    /// Replaces a panel's squared distances with the weights `u^m`.
+    #[inline(always)]
+    pub fn weights<S: Simd>(self, simd: S, values: &mut [Lanes]) {
+        let nearest = smallest(simd, values);
+        let mut total = f32x16::splat(simd, 0.0);
+        for value in values.iter_mut() {
+            let ratio = nearest / value.load(simd);
+            let share = self.share(simd, ratio);
+            total += share;
+            // r^m = r * r^(m - 1), and the second factor is the ratio itself: one power is saved.
+            value.store(share * ratio);
+        }
+        let root = if self.exponent == 1.0 {
+            total.recip()
+        } else {
+            power(simd, total, -0.5 * self.m as f32)
+        };
+        let scale = root * root;
+        for value in values {
+            value.store(value.load(simd) * scale);
+        }
+    }
+
+    /// The `r` of a ratio of squared distances.
+    #[inline(always)]
+    fn share<S: Simd>(self, simd: S, ratio: f32x16<S>) -> f32x16<S> {
+        let share = if self.exponent == 1.0 {
+            ratio
+        } else {
+            power(simd, ratio.max(self.negligible), self.exponent)
+        };
+        ratio
+            .simd_ge(self.negligible)
+            .select(share, f32x16::splat(simd, 0.0))
+    }
+}
+
+/// Replaces a panel's squared distances with 1 for each row's nearest centre and 0 for the rest,
+/// which is where the weights tend as `m` falls to 1.
+#[inline(always)]
+pub(crate) fn crisp_weights<S: Simd>(simd: S, values: &mut [Lanes]) {
+    let nearest = smallest(simd, values);
+    let (one, zero) = (f32x16::splat(simd, 1.0), f32x16::splat(simd, 0.0));
+    for value in values {
+        value.store(value.load(simd).simd_eq(nearest).select(one, zero));
+    }
+}
+
+#[inline(always)]
+fn smallest<S: Simd>(simd: S, values: &[Lanes]) -> f32x16<S> {
+    let mut smallest = f32x16::splat(simd, f32::MAX);
+    for value in values {
+        smallest = smallest.min(value.load(simd));
+    }
+    smallest
+}
+
+/// `base^exponent`, for a positive, normal base.
+#[inline(always)]
+fn power<S: Simd>(simd: S, base: f32x16<S>, exponent: f32) -> f32x16<S> {
+    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+    // Split the base into 2^k * f with f in [√½, √2), where five terms of ln f = 2 atanh(s) do.
+    let bits: i32x16<S> = base.bitcast();
+    let k = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> MANTISSA_BITS;
+    let f: f32x16<S> = (bits - (k << MANTISSA_BITS)).bitcast();
+    let s = (f - 1.0) / (f + 1.0);
+    let mut series = f32x16::splat(simd, 2.0 / 9.0);
+    for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0] {
+        series = series.mul_add(s * s, coefficient);
+    }
+    let logarithm = series.mul_add(s * LOG2_E, k.to_float::<f32x16<S>>());
+    al_simd::exp2(logarithm * exponent)
+}

@@ -1,0 +1,156 @@
+//! Starting centres (Yuan et al., Table 3, step S1).
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f32x16, prelude::*};
+use ndarray::Array2;
+use rand::Rng;
+use rand::distr::{Distribution, weighted::WeightedIndex};
+use rayon::prelude::*;
+
+use crate::centres::{Centres, GROUP};
+use crate::panels::{Frame, LANES, Lanes, Panels, map_reduce, panels_per_task};
+use crate::update::{Sums, Weighting, update};
+
+/// Rows tried for each spread-out centre. With the customary `2 + ln k`, the last of many
+/// separate clusters is often missed, and no later iteration repairs that.
+const CANDIDATES: usize = 32;
+
+/// Where the centres begin.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Start {
+    /// Far apart, by greedy k-means++, so that separate clusters each get a centre.
+    Spread,
+    /// From uniformly random memberships, as is traditional. Every centre begins near the mean of
+    /// the data, so with many clusters some tend to stay together.
+    Random,
+    /// At these points, shaped `(clusters, features)`.
+    Centres(Array2<f32>),
+}
+
+impl Start {
+    pub(crate) fn centres(
+        &self,
+        rows: &Panels,
+        frame: &Frame,
+        n_clusters: usize,
+        rng: &mut impl Rng,
+    ) -> Array2<f32> {
+        match self {
+            // A centre that sits on a row is pinned there by that row's weight of 1, when the
+            // other weights are small. The mean of its neighbours is free to move.
+            Self::Spread => update(rows, &spread_rows(rows, n_clusters, rng), Weighting::Crisp),
+            Self::Random => random_means(rows, n_clusters, rng),
+            Self::Centres(centres) => frame.enter(centres.view()),
+        }
+    }
+}
+
+fn random_means(rows: &Panels, n_clusters: usize, rng: &mut impl Rng) -> Array2<f32> {
+    let mut sums = Sums::new(n_clusters, rows.n_features);
+    let mut weights = vec![Lanes::default(); n_clusters.next_multiple_of(GROUP)];
+    for index in 0..rows.n_panels() {
+        weights.fill_with(|| Lanes(rng.random()));
+        add_panel(&mut sums, rows, index, &mut weights);
+    }
+    sums.means_or(Array2::zeros((n_clusters, rows.n_features)))
+}
+
+/// Kept apart so that the kernel is not compiled again for every type of generator.
+fn add_panel(sums: &mut Sums, rows: &Panels, index: usize, weights: &mut [Lanes]) {
+    dispatch!(al_simd::level(), simd => sums.add(simd, rows, index..index + 1, weights));
+}
+
+/// Draws candidates in proportion to their squared distance from the rows chosen so far, and keeps
+/// the one that leaves the smallest sum of such distances.
+fn spread_rows(rows: &Panels, n_clusters: usize, rng: &mut impl Rng) -> Array2<f32> {
+    let mut gaps = Gaps::new(rows);
+    let mut chosen = vec![rng.random_range(0..rows.n_rows)];
+    while chosen.len() < n_clusters {
+        gaps.choose(chosen[chosen.len() - 1]);
+        let candidates = gaps.draw(rng);
+        chosen.push(gaps.best_of(&candidates));
+    }
+    rows.select(&chosen)
+}
+
+/// Each row's squared distance to the nearest chosen row. Padding rows hold 0.
+struct Gaps<'a> {
+    rows: &'a Panels,
+    gaps: Vec<Lanes>,
+}
+
+impl<'a> Gaps<'a> {
+    fn new(rows: &'a Panels) -> Self {
+        let mut gaps = vec![Lanes::default(); rows.n_panels()];
+        for row in 0..rows.n_rows {
+            gaps[row / LANES].0[row % LANES] = f32::MAX;
+        }
+        Self { rows, gaps }
+    }
+
+    fn choose(&mut self, row: usize) {
+        let rows = self.rows;
+        let centre = Centres::new(rows.select(&[row]).view());
+        let piece = panels_per_task(GROUP * rows.n_features);
+        self.gaps
+            .par_chunks_mut(piece)
+            .enumerate()
+            .for_each(|(task, gaps)| {
+                let mut distances = [Lanes::default(); GROUP];
+                dispatch!(al_simd::level(), simd => {
+                    for (index, gap) in (task * piece..).zip(gaps) {
+                        centre.squared_distances(simd, rows.panel(index), &mut distances);
+                        gap.store(gap.load(simd).min(distances[0].load(simd)));
+                    }
+                });
+            });
+    }
+
+    /// Draws a panel, then a row within it, so that the running sum has one entry a panel.
+    fn draw(&self, rng: &mut impl Rng) -> [usize; CANDIDATES] {
+        const POSITIVE: &str = "every real row has a positive, finite gap";
+        let totals = self
+            .gaps
+            .iter()
+            .map(|gaps| gaps.0.map(f64::from).iter().sum::<f64>());
+        let panels = WeightedIndex::new(totals).expect(POSITIVE);
+        std::array::from_fn(|_| {
+            let panel = panels.sample(rng);
+            let lanes = WeightedIndex::new(self.gaps[panel].0.map(f64::from)).expect(POSITIVE);
+            panel * LANES + lanes.sample(rng)
+        })
+    }
+
+    fn best_of(&self, candidates: &[usize; CANDIDATES]) -> usize {
+        let centres = Centres::new(self.rows.select(candidates).view());
+        let remaining = map_reduce(
+            0..self.gaps.len(),
+            panels_per_task(CANDIDATES * self.rows.n_features),
+            &|panels| dispatch!(al_simd::level(), simd => self.remaining(simd, panels, &centres)),
+            &|left, right| std::array::from_fn(|index| left[index] + right[index]),
+        );
+        let best = (0..CANDIDATES).min_by(|&a, &b| remaining[a].total_cmp(&remaining[b]));
+        candidates[best.expect("there are candidates")]
+    }
+
+    /// The sum of the gaps in `panels` that each candidate would leave.
+    #[inline(always)]
+    fn remaining<S: Simd>(
+        &self,
+        simd: S,
+        panels: Range<usize>,
+        candidates: &Centres,
+    ) -> [f64; CANDIDATES] {
+        let mut distances = [Lanes::default(); CANDIDATES];
+        let mut sums = [f32x16::splat(simd, 0.0); CANDIDATES];
+        for index in panels {
+            candidates.squared_distances(simd, self.rows.panel(index), &mut distances);
+            let gaps = self.gaps[index].load(simd);
+            for (sum, distance) in sums.iter_mut().zip(&distances) {
+                *sum += gaps.min(distance.load(simd));
+            }
+        }
+        sums.map(|sum| f64::from(sum.reduce_sum()))
+    }
+}
