@@ -1,0 +1,98 @@
+//! Solving `(A + μI) x = b` for a symmetric `A`, by the factorisation `UᵀU`.
+
+use fearless_simd::{dispatch, f64x4, prelude::*};
+
+use crate::matrix::{BAND, Matrix};
+
+/// Buffers for systems of one size.
+///
+/// `b` rides along as a last column of `U`, so that factorising also solves `Uᵀy = b`.
+pub(crate) struct Cholesky {
+    factor: Matrix<f64>,
+    /// What the finished rows of `U` take from the next band.
+    overlap: Matrix<f64>,
+    solution: Vec<f64>,
+}
+
+impl Cholesky {
+    pub fn new(size: usize) -> Self {
+        let n_columns = (size + 1).next_multiple_of(BAND);
+        Self {
+            factor: Matrix::zeros(size, n_columns),
+            overlap: Matrix::zeros(BAND, n_columns),
+            solution: vec![0.0; size],
+        }
+    }
+
+    /// Reads only the upper triangle of `matrix`. Returns `None` if, after rounding, the damped
+    /// matrix is not positive definite.
+    pub fn solve(&mut self, matrix: &Matrix<f64>, damping: f64, rhs: &[f64]) -> Option<&[f64]> {
+        let size = self.solution.len();
+        for first in (0..size).step_by(BAND) {
+            self.factor.set_n_rows(first);
+            self.overlap.gram_band(&self.factor, first);
+            for row in first..size.min(first + BAND) {
+                let entries = &mut self.factor[row];
+                entries[first..size].copy_from_slice(&matrix[row][first..]);
+                entries[row] += damping;
+                entries[size] = rhs[row];
+            }
+            dispatch!(al_simd::level(), simd => self.finish_band(simd, first))?;
+        }
+        dispatch!(al_simd::level(), simd => self.substitute_back(simd));
+        Some(&self.solution)
+    }
+
+    /// Turns a band of `A` into a band of `U`: first the triangle on the diagonal, whose entries
+    /// then eliminate the rest in one sweep. Diagonal entries are stored as their reciprocals.
+    #[inline(always)]
+    fn finish_band<S: Simd>(&mut self, simd: S, first: usize) -> Option<()> {
+        let height = BAND.min(self.solution.len() - first);
+        let mut triangle = [[0.0; BAND]; BAND];
+        let mut scales = [0.0; BAND];
+        for column in (first..self.factor.n_columns()).step_by(BAND) {
+            let mut block = [f64x4::splat(simd, 0.0); BAND];
+            for row in (0..BAND).filter(|&row| row < height) {
+                let entries = &mut self.factor[first + row][column..][..BAND];
+                let overlap = f64x4::from_slice(simd, &self.overlap[row][column..][..BAND]);
+                let mut values = f64x4::from_slice(simd, entries) - overlap;
+                for above in 0..row {
+                    values = block[above].mul_add(-triangle[above][row], values);
+                }
+                if column == first {
+                    let pivot = values[row];
+                    if pivot.is_nan() || pivot <= 0.0 {
+                        return None;
+                    }
+                    scales[row] = pivot.sqrt().recip();
+                    triangle[row] = (values * scales[row]).to_array();
+                }
+                block[row] = values * scales[row];
+                block[row].store_slice(entries);
+            }
+        }
+        for (row, &scale) in (first..).zip(&scales[..height]) {
+            self.factor[row][row] = scale;
+        }
+        Some(())
+    }
+
+    /// Solves `Ux = y`.
+    #[inline(always)]
+    fn substitute_back<S: Simd>(&mut self, simd: S) {
+        let size = self.solution.len();
+        for row in (0..size).rev() {
+            let entries = &self.factor[row];
+            let (near, far) = entries[row + 1..size].as_rchunks::<4>();
+            let (near_solution, far_solution) = self.solution[row + 1..].as_rchunks::<4>();
+            let mut sums = f64x4::splat(simd, 0.0);
+            for (entries, solution) in far.iter().zip(far_solution).rev() {
+                let solution = f64x4::load_array_ref(simd, solution);
+                sums = f64x4::load_array_ref(simd, entries).mul_add(solution, sums);
+            }
+            let terms = near.iter().zip(near_solution).rev();
+            let known = terms.fold(sums.reduce_sum(), |sum, (entry, x)| sum + entry * x);
+            self.solution[row] = (entries[size] - known) * entries[row];
+        }
+    }
+}

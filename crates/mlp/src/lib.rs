@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+mod adam;
+mod backpropagation;
+mod cholesky;
+mod error;
+mod levenberg_marquardt;
+mod matrix;
+mod network;
+mod params;
+mod rprop;
+mod weights;
+
+pub use error::Error;
+pub use network::{Network, Stop};
+pub use params::{MlpParams, Trainer};
+
+#[cfg(test)]
+mod tests;
