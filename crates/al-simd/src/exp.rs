@@ -1,15 +1,27 @@
-//! The exponential function on vectors.
+//! Exponentials and logarithms on vectors.
 
 use fearless_simd::prelude::*;
 
 /// Minimax fit of `(2^f - 1) / f` on `[-1/2, 1/2]`, highest power first.
 #[allow(clippy::approx_constant, reason = "a fitted value, near ln 2")]
-const POLYNOMIAL: [f32; 5] = [
+const EXP2_FIT: [f32; 5] = [
     1.326_457_6e-3,
     9.671_506_5e-3,
     5.550_734e-2,
     2.402_224_2e-1,
     6.931_47e-1,
+];
+
+/// Minimax fit of `log2(1 + x) / x` on `[0, 1]`, highest power first.
+const LOG2_FIT: [f32; 8] = [
+    -9.308_808e-3,
+    5.205_768_3e-2,
+    -1.375_193_7e-1,
+    2.418_632_7e-1,
+    -3.473_004_4e-1,
+    4.786_835_6e-1,
+    -7.211_658e-1,
+    1.442_689_9e0,
 ];
 
 /// Adding `1.5 * 2^23` rounds to an integer, and leaves it in the lowest bits.
@@ -26,11 +38,7 @@ pub fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     let x = x.max(LOWEST_POWER);
     let rounded = x + ROUNDER;
     let fraction = x - (rounded - ROUNDER);
-    let mut power = V::splat(x.token(), POLYNOMIAL[0]);
-    for &coefficient in &POLYNOMIAL[1..] {
-        power = power.mul_add(fraction, coefficient);
-    }
-    let power = power.mul_add(fraction, 1.0);
+    let power = horner(fraction, EXP2_FIT).mul_add(fraction, 1.0);
     V::from_bits(power.to_bits() + (rounded.to_bits() << 23))
 }
 
@@ -38,4 +46,22 @@ pub fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
 #[inline(always)]
 pub fn exp<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     exp2(x * std::f32::consts::LOG2_E)
+}
+
+/// `log2(1 + x)` in each lane, with an absolute error under `3e-7`, for `x` from 0 to 1.
+#[inline(always)]
+pub fn log2_1p<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
+    horner(x, LOG2_FIT) * x
+}
+
+#[inline(always)]
+fn horner<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
+    x: V,
+    coefficients: [f32; N],
+) -> V {
+    let mut value = V::splat(x.token(), coefficients[0]);
+    for &coefficient in &coefficients[1..] {
+        value = value.mul_add(x, coefficient);
+    }
+    value
 }

@@ -86,9 +86,7 @@ impl Expansion {
             self.queries
                 .evaluate_strip(rows, columns.strip(strip), scratch, 1);
             dispatch!(level(), simd => for (function, range) in uses {
-                for run in self.terms[range.clone()].chunks(RUN) {
-                    add_run(simd, scratch, 1, run, &mut sums[*function]);
-                }
+                add_runs(simd, |index| &scratch[index], &self.terms[range.clone()], &mut sums[*function]);
             });
         }
     }
@@ -96,23 +94,43 @@ impl Expansion {
 
 /// Adds a weighted sum of stored kernel rows to `sums`, to the same bits as an [`Expansion`] would.
 ///
-/// Row `i` starts at `rows[i * stride]`. `sums` yields one entry for each block of a row.
-pub fn add_weighted_rows(rows: &[Block], stride: usize, terms: &[Term], sums: &mut [Sums]) {
+/// The rows lie end to end in `rows`, each with a block for every entry of `sums`.
+pub fn add_weighted_rows(rows: &[Block], terms: &[Term], sums: &mut [Sums]) {
+    let n_strips = sums.len();
     dispatch!(level(), simd => for run in terms.chunks(RUN) {
         for (strip, sums) in sums.iter_mut().enumerate() {
-            add_run(simd, &rows[strip..], stride, run, sums);
+            add_runs(simd, |index| &rows[index * n_strips + strip], run, sums);
         }
     });
 }
 
+/// Adds a weighted sum of blocks to `sums`. Terms count through `first`, then on through `second`.
+pub fn add_weighted_blocks(first: &[Block], second: &[Block], terms: &[Term], sums: &mut Sums) {
+    let block = |index: usize| {
+        first
+            .get(index)
+            .unwrap_or_else(|| &second[index - first.len()])
+    };
+    dispatch!(level(), simd => add_runs(simd, block, terms, sums));
+}
+
 #[inline(always)]
-fn add_run<S: Simd>(simd: S, rows: &[Block], stride: usize, run: &[Term], sums: &mut Sums) {
+fn add_runs<'a, S: Simd>(
+    simd: S,
+    block: impl Fn(usize) -> &'a Block,
+    terms: &[Term],
+    sums: &mut Sums,
+) {
     let mut partial = Block::ZERO;
-    let terms = run
-        .iter()
-        .map(|term| (term.weight, &rows[term.index as usize * stride]));
-    tile::weighted_sum(simd, terms, &mut partial);
-    for (sum, value) in sums.iter_mut().zip(partial.0) {
-        *sum += f64::from(value);
+    for run in terms.chunks(RUN) {
+        tile::weighted_sum(
+            simd,
+            run.iter()
+                .map(|term| (term.weight, block(term.index as usize))),
+            &mut partial,
+        );
+        for (sum, &value) in sums.iter_mut().zip(&partial.0) {
+            *sum += f64::from(value);
+        }
     }
 }

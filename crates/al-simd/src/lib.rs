@@ -13,11 +13,11 @@ mod tile;
 
 pub use block::{Block, Sums, WIDTH};
 pub use columns::Columns;
-pub use exp::{exp, exp2};
-pub use expansion::{Expansion, Term, add_weighted_rows};
+pub use exp::{exp, exp2, log2_1p};
+pub use expansion::{Expansion, Term, add_weighted_blocks, add_weighted_rows};
 pub use kernel::Kernel;
 pub use level::{level, level_name, supported_levels};
-pub use queries::Queries;
+pub use queries::{Queries, TASK_COST};
 pub use space::{MAX_MAGNITUDE, Space, find_unusable_value};
 pub use sweep::{Partner, Sweeps};
 

@@ -9,6 +9,9 @@ use crate::columns::Strip;
 use crate::tile::{self, TILE_ROWS};
 use crate::{Block, Columns, Kernel, Space, Term, level};
 
+/// Work that is worth handing to another thread, in the units of [`Queries::cost`]: some 20 µs.
+pub const TASK_COST: usize = 1 << 20;
+
 /// Below this share of non-zero values, skipping the zeros beats the dense tile.
 const SPARSE_DENSITY: f64 = 0.4;
 
@@ -101,6 +104,12 @@ impl Queries {
                 );
             }
         }
+    }
+
+    /// Writes one block for each query to `out`: its kernel values with one strip of `columns`.
+    pub fn evaluate_on_strip(&self, columns: &Columns, strip: usize, out: &mut Vec<Block>) {
+        out.resize(self.len(), Block::ZERO);
+        self.evaluate_strip(0..self.len(), columns.strip(strip), out, 1);
     }
 
     /// Writes a block for each of `rows` to `out`, `stride` blocks apart.

@@ -2,7 +2,6 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::tile::{load, store_all};
 use crate::{Block, WIDTH, level};
 
 /// Stands in for a curvature that is zero or, through rounding, below it.
@@ -60,7 +59,7 @@ impl Sweeps {
         dispatch!(level(), simd => {
             let mut best = Best::new(simd, f32::NEG_INFINITY);
             for (gradient, barrier) in self.gradient.iter().zip(&self.rise_barrier) {
-                best.offer_block(#[inline(always)] |lane| load(simd, gradient, lane) - load(simd, barrier, lane));
+                best.offer_block(#[inline(always)] |lane| gradient.load(simd, lane) - barrier.load(simd, lane));
             }
             best.index()
         })
@@ -74,10 +73,10 @@ impl Sweeps {
             let rows = risen.iter().zip(fallen).zip(&self.rise_barrier);
             for (gradient, ((risen, fallen), barrier)) in self.gradient.iter_mut().zip(rows) {
                 best.offer_block(#[inline(always)] |lane| {
-                    let change = load(simd, fallen, lane) - load(simd, risen, lane);
-                    let updated = change.mul_add(step, load(simd, gradient, lane));
+                    let change = fallen.load(simd, lane) - risen.load(simd, lane);
+                    let updated = change.mul_add(step, gradient.load(simd, lane));
                     store(simd, updated, gradient, lane);
-                    updated - load(simd, barrier, lane)
+                    updated - barrier.load(simd, lane)
                 });
             }
             best.index()
@@ -95,9 +94,9 @@ impl Sweeps {
             let kernel = row.iter().zip(diagonal);
             for ((gradient, barrier), (row, diagonal)) in self.gradient.iter().zip(&self.fall_barrier).zip(kernel) {
                 best.offer_block(#[inline(always)] |lane| {
-                    let slope = (-load(simd, gradient, lane) + top - load(simd, barrier, lane)).max(0.0);
+                    let slope = (-gradient.load(simd, lane) + top - barrier.load(simd, lane)).max(0.0);
                     gap = gap.max(slope);
-                    let curvature = load(simd, row, lane).mul_add(-2.0, load(simd, diagonal, lane) + own);
+                    let curvature = row.load(simd, lane).mul_add(-2.0, diagonal.load(simd, lane) + own);
                     slope * slope / curvature.max(MIN_CURVATURE)
                 });
             }
@@ -122,7 +121,7 @@ impl Sweeps {
 
 #[inline(always)]
 fn store<S: Simd>(_: S, vector: S::f32s, block: &mut Block, lane: usize) {
-    store_all::<S>(&[vector], block, lane);
+    block.store::<S>(lane, vector);
 }
 
 /// A running arg-max in each lane.
@@ -151,8 +150,8 @@ impl<S: Simd> Best<S> {
     /// Takes the next block's scores, which `score` gives by their first lane.
     #[inline(always)]
     fn offer_block(&mut self, mut score: impl FnMut(usize) -> S::f32s) {
-        for vector in 0..WIDTH / S::f32s::LEN {
-            let scores = score(vector * S::f32s::LEN);
+        for lane in Block::lanes(self.simd) {
+            let scores = score(lane);
             self.indices = scores
                 .simd_gt(self.scores)
                 .select(self.next_indices, self.indices);

@@ -68,6 +68,20 @@ fn exp2_keeps_its_stated_accuracy() {
 }
 
 #[test]
+fn log2_1p_keeps_its_stated_accuracy() {
+    at_every_level(|| {
+        for step in 0..=10_000 {
+            let x = step as f32 / 10_000.0;
+            let fast = dispatch!(level(), simd => log2_1p(f32x4::splat(simd, x))[0]);
+            assert!(
+                (f64::from(fast) - (1.0 + f64::from(x)).log2()).abs() < 3e-7,
+                "at {x}"
+            );
+        }
+    });
+}
+
+#[test]
 fn every_kernel_matches_its_plain_form_on_dense_sparse_and_ragged_shapes() {
     let cubic = Kernel::Polynomial {
         gamma: 0.3,
@@ -146,12 +160,7 @@ fn an_expansion_equals_the_plain_sum_and_the_sum_of_stored_rows() {
         let columns = space.columns(points.rows());
         let expansion = Expansion::new(space.queries(points.rows()), functions.clone());
         let mut stored = [[0.0; WIDTH]; 4];
-        add_weighted_rows(
-            &kernel_matrix(&space, &points),
-            4,
-            &functions[0],
-            &mut stored,
-        );
+        add_weighted_rows(&kernel_matrix(&space, &points), &functions[0], &mut stored);
         for (row, point) in points.rows().into_iter().enumerate() {
             let mut sums = [[0.0; WIDTH]; 2];
             expansion.add_to(&columns, row / WIDTH, &mut sums, &mut Vec::new());

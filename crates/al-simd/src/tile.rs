@@ -46,7 +46,7 @@ fn dense_by<S: Simd, const VECTORS: usize>(
             for (sums, row) in sums.iter_mut().zip(rows) {
                 let value = S::f32s::splat(simd, row[feature]);
                 for (vector, sum) in sums.iter_mut().enumerate() {
-                    *sum = value.mul_add(load(simd, block, first + vector * lanes), *sum);
+                    *sum = value.mul_add(block.load(simd, first + vector * lanes), *sum);
                 }
             }
         }
@@ -106,7 +106,7 @@ pub fn apply_kernel<S: Simd>(
                 simd,
                 block,
                 #[inline(always)]
-                |lane, dot| exp2(dot + (load(simd, offsets, lane) + offset)),
+                |lane, dot| exp2(dot + (offsets.load(simd, lane) + offset)),
             );
         }
         Kernel::Linear => {}
@@ -144,7 +144,7 @@ fn fold<'a, S: Simd>(
         for (scalar, block) in terms.clone() {
             let scalar = S::f32s::splat(simd, scalar);
             for (vector, sum) in sums[..n_sums].iter_mut().enumerate() {
-                *sum = step(scalar, load(simd, block, first + vector * lanes), *sum);
+                *sum = step(scalar, block.load(simd, first + vector * lanes), *sum);
             }
         }
         store_all::<S>(&sums[..n_sums], out, first);
@@ -154,22 +154,15 @@ fn fold<'a, S: Simd>(
 /// Replaces each vector of `block` by `function(first lane, vector)`.
 #[inline(always)]
 fn map<S: Simd>(simd: S, block: &mut Block, function: impl Fn(usize, S::f32s) -> S::f32s) {
-    for vector in 0..WIDTH / S::f32s::LEN {
-        let lane = vector * S::f32s::LEN;
-        store_all::<S>(&[function(lane, load(simd, block, lane))], block, lane);
+    for lane in Block::lanes(simd) {
+        block.store::<S>(lane, function(lane, block.load(simd, lane)));
     }
-}
-
-/// The vector of `block` that starts at `lane`.
-#[inline(always)]
-pub fn load<S: Simd>(simd: S, block: &Block, lane: usize) -> S::f32s {
-    S::f32s::from_slice(simd, &block.0[lane..][..S::f32s::LEN])
 }
 
 /// Writes `vectors` to `block`, from `lane` on.
 #[inline(always)]
-pub fn store_all<S: Simd>(vectors: &[S::f32s], block: &mut Block, lane: usize) {
-    for (index, vector) in vectors.iter().enumerate() {
-        vector.store_slice(&mut block.0[lane + index * S::f32s::LEN..][..S::f32s::LEN]);
+fn store_all<S: Simd>(vectors: &[S::f32s], block: &mut Block, lane: usize) {
+    for (index, &vector) in vectors.iter().enumerate() {
+        block.store::<S>(lane + index * S::f32s::LEN, vector);
     }
 }

@@ -1,0 +1,196 @@
+//! The dual problem and its current solution.
+//!
+//! With `β = y α`, the dual of Luo et al.'s eqs. 1-2 is to maximise `Σ y β - ½ βᵀKβ`, where
+//! `Σ β = 0` and each `β` lies between 0 and `y C`. Its gradient is `y - Kβ`. At the optimum, no
+//! variable that may rise has a larger gradient than one that may fall.
+
+use al_simd::WIDTH;
+use ndarray::ArrayView2;
+
+use crate::{Error, Points, check_features};
+
+/// Which of the two classes a row is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// `y = -1`.
+    Negative,
+    /// `y = +1`.
+    Positive,
+}
+
+impl Sign {
+    /// `y`.
+    pub fn value(self) -> f64 {
+        match self {
+            Self::Negative => -1.0,
+            Self::Positive => 1.0,
+        }
+    }
+}
+
+/// A labelled row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Example {
+    /// Its index in the [`Points`].
+    pub row: usize,
+    /// Its class.
+    pub sign: Sign,
+    /// Its `C`, class weight included. A cost of 0 holds the row out: it has no say in the
+    /// solution, but [`Dual::example_decisions`] still scores it.
+    pub cost: f64,
+}
+
+/// A solution for some examples of one [`Points`], from which the next fit starts.
+///
+/// The default has no examples.
+#[derive(Clone, Debug, Default)]
+pub struct Dual {
+    /// In ascending order of rows.
+    pub(crate) variables: Vec<Variable>,
+}
+
+/// One example's part of the solution.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variable {
+    pub row: usize,
+    /// `y C`. A held-out row keeps its label in the sign of the zero.
+    pub limit: f64,
+    pub beta: f64,
+    pub gradient: f64,
+}
+
+impl Variable {
+    pub fn label(&self) -> f64 {
+        1.0_f64.copysign(self.limit)
+    }
+
+    pub fn upper(&self) -> f64 {
+        if self.limit > 0.0 { self.limit } else { 0.0 }
+    }
+
+    pub fn lower(&self) -> f64 {
+        if self.limit < 0.0 { self.limit } else { 0.0 }
+    }
+
+    pub fn may_rise(&self) -> bool {
+        self.beta < self.upper()
+    }
+
+    pub fn may_fall(&self) -> bool {
+        self.beta > self.lower()
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.may_rise() & self.may_fall()
+    }
+
+    /// `Kβ` at this row: the decision value without the bias.
+    pub fn kernel_sum(&self) -> f64 {
+        self.label() - self.gradient
+    }
+}
+
+impl Dual {
+    /// The support vectors' rows, ascending, each with its coefficient `y α`.
+    pub fn support(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.variables
+            .iter()
+            .filter(|v| v.beta != 0.0)
+            .map(|v| (v.row, v.beta))
+    }
+
+    /// `b` in the decision function `f(x) = Σ y α k(xᵢ, x) + b`.
+    pub fn bias(&self) -> f64 {
+        let free = self.variables.iter().filter(|v| v.is_free());
+        let (sum, count) = free.fold((0.0, 0.0), |(sum, count), v| {
+            (sum + v.gradient, count + 1.0)
+        });
+        if count > 0.0 {
+            return sum / count;
+        }
+        // Anything between the extremes is optimal. With one class or none, one or both are missing.
+        let (highest, lowest) = self.extremes();
+        match (highest.is_finite(), lowest.is_finite()) {
+            (true, true) => highest.midpoint(lowest),
+            (true, false) => highest,
+            (false, true) => lowest,
+            (false, false) => 0.0,
+        }
+    }
+
+    /// `‖w‖²`, from the gradient, with no kernel evaluation. The margin is `2 / ‖w‖`.
+    pub fn squared_weight_norm(&self) -> f64 {
+        self.variables
+            .iter()
+            .map(|v| v.beta * v.kernel_sum())
+            .sum::<f64>()
+            .max(0.0)
+    }
+
+    /// The dual objective `½ ‖w‖² - Σ α`, with LIBSVM's sign: lower is better.
+    pub fn objective(&self) -> f64 {
+        self.squared_weight_norm() / 2.0 - self.alpha_sum()
+    }
+
+    /// The largest violation of the optimality conditions, in units of the decision value.
+    pub fn gap(&self) -> f64 {
+        let (highest, lowest) = self.extremes();
+        (highest - lowest).max(0.0)
+    }
+
+    /// Each example's row, ascending, with its decision value. It costs no kernel evaluation.
+    pub fn example_decisions(&self) -> impl Iterator<Item = (usize, f64)> {
+        let bias = self.bias();
+        self.variables
+            .iter()
+            .map(move |v| (v.row, v.kernel_sum() + bias))
+    }
+
+    /// The decision value of each row of `features`; above zero means [`Sign::Positive`].
+    ///
+    /// `points` are those that this solution was fitted on.
+    pub fn decisions(&self, points: &Points, features: ArrayView2<f32>) -> Result<Vec<f64>, Error> {
+        self.check_rows(points)?;
+        check_features(features, points.features().ncols())?;
+        let columns = points.space().columns(features.rows());
+        let mut sums = vec![[self.bias(); WIDTH]; columns.n_strips()];
+        points.add_kernel_sums(&self.support().collect::<Vec<_>>(), &columns, &mut sums);
+        let mut decisions = sums.into_flattened();
+        decisions.truncate(features.nrows());
+        Ok(decisions)
+    }
+
+    pub(crate) fn check_rows(&self, points: &Points) -> Result<(), Error> {
+        let n_rows = points.features().nrows();
+        match self.variables.last() {
+            Some(&Variable { row, .. }) if row >= n_rows => Err(Error::UnknownRow { row, n_rows }),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn alpha_sum(&self) -> f64 {
+        self.variables.iter().map(|v| v.beta.abs()).sum()
+    }
+
+    /// The highest gradient that may rise and the lowest that may fall.
+    pub(crate) fn extremes(&self) -> (f64, f64) {
+        self.variables.iter().fold(
+            (f64::NEG_INFINITY, f64::INFINITY),
+            |(highest, lowest), v| {
+                // `&`, not `&&`: which way a variable may move is a coin toss to the branch predictor.
+                (
+                    if v.may_rise() & (v.gradient > highest) {
+                        v.gradient
+                    } else {
+                        highest
+                    },
+                    if v.may_fall() & (v.gradient < lowest) {
+                        v.gradient
+                    } else {
+                        lowest
+                    },
+                )
+            },
+        )
+    }
+}

@@ -1,0 +1,157 @@
+//! A feature matrix and a kernel, checked once.
+
+use al_simd::{
+    Columns, Expansion, Queries, Space, Sums, TASK_COST, Term, WIDTH, find_unusable_value,
+};
+use ndarray::{ArrayBase, ArrayView1, ArrayView2, Ix2, ViewRepr};
+use rayon::prelude::*;
+
+use crate::{Error, Kernel};
+
+/// The rows that examples refer to, with the kernel that compares them. Nothing is copied.
+#[derive(Clone, Debug)]
+pub struct Points<'a> {
+    /// An `ArrayView2`, spelled out: the alias would make `'a` invariant.
+    features: ArrayBase<ViewRepr<&'a f32>, Ix2, f32>,
+    space: Space,
+}
+
+impl<'a> Points<'a> {
+    /// Binds `kernel` to `features`, shape `(rows, features)`.
+    pub fn new(features: ArrayView2<'a, f32>, kernel: Kernel) -> Result<Self, Error> {
+        Self::weighted(features, kernel, &[])
+    }
+
+    /// As [`Points::new`], with each feature multiplied by its weight, unless `weights` is empty.
+    pub fn weighted(
+        features: ArrayView2<'a, f32>,
+        kernel: Kernel,
+        weights: &[f32],
+    ) -> Result<Self, Error> {
+        if features.ncols() == 0 {
+            return Err(Error::NoFeatures);
+        }
+        check_kernel(kernel, weights, features.ncols())?;
+        check_features(features, features.ncols())?;
+        if let Kernel::Polynomial {
+            gamma,
+            coef0,
+            degree,
+        } = kernel
+        {
+            let gamma = gamma * f64::from(weights.iter().copied().fold(1.0, f32::max)).powi(2);
+            let largest = Kernel::Polynomial {
+                gamma,
+                coef0: coef0.abs(),
+                degree,
+            };
+            if let Some(row) = features
+                .rows()
+                .into_iter()
+                .position(|x| largest.value(x, x) > 1e30)
+            {
+                return Err(Error::Overflow { row });
+            }
+        }
+        Ok(Self {
+            features,
+            space: Space::new(kernel, features).weighted(weights),
+        })
+    }
+
+    /// The features, as given.
+    pub fn features(&self) -> ArrayView2<'a, f32> {
+        self.features
+    }
+
+    /// The coordinates in which the kernel is computed. A [`Dual`](crate::Dual) holds only for these.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    /// `rows`, ready to be the rows of a kernel matrix.
+    pub fn queries(&self, rows: impl Iterator<Item = usize>) -> Queries {
+        self.space.queries(self.views(rows))
+    }
+
+    /// Packs `rows` as the columns of a kernel matrix.
+    pub(crate) fn pack(&self, rows: impl Iterator<Item = usize>, columns: &mut Columns) {
+        columns.pack(&self.space, self.views(rows));
+    }
+
+    fn views(
+        &self,
+        rows: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = ArrayView1<'_, f32>> {
+        rows.map(|row| self.features.row(row))
+    }
+
+    /// Adds `Σ weight · k(row, column)` over `weights` to the sum of each of `columns`.
+    pub(crate) fn add_kernel_sums(
+        &self,
+        weights: &[(usize, f64)],
+        columns: &Columns,
+        sums: &mut [Sums],
+    ) {
+        let terms = (0..).zip(weights).map(|(index, &(_, weight))| Term {
+            index,
+            weight: weight as f32,
+        });
+        let expansion = Expansion::new(self.queries(weights.iter().map(|&(row, _)| row)), [terms]);
+        sums.par_chunks_mut(1)
+            .enumerate()
+            .with_min_len(TASK_COST / (WIDTH * expansion.cost()).max(1))
+            .for_each_init(Vec::new, |scratch, (strip, sums)| {
+                expansion.add_to(columns, strip, sums, scratch)
+            });
+    }
+}
+
+/// Checks that `features` has `n_features` columns, and only finite values of a usable size.
+pub fn check_features(features: ArrayView2<f32>, n_features: usize) -> Result<(), Error> {
+    if features.ncols() != n_features {
+        return Err(Error::FeatureCount {
+            found: features.ncols(),
+            expected: n_features,
+        });
+    }
+    match find_unusable_value(features) {
+        Some((row, feature, found)) => Err(Error::Value {
+            row,
+            feature,
+            found,
+        }),
+        None => Ok(()),
+    }
+}
+
+/// Checks a kernel's parameters, and that `weights` is empty or has a sound weight for each feature.
+pub fn check_kernel(kernel: Kernel, weights: &[f32], n_features: usize) -> Result<(), Error> {
+    if let Some(gamma) = kernel.gamma() {
+        Error::unless_positive("gamma", gamma)?;
+    }
+    if let Kernel::Polynomial { coef0, degree, .. } = kernel {
+        Error::unless(coef0.is_finite(), "coef0", coef0, "finite")?;
+        Error::unless(
+            (1..=20).contains(&degree),
+            "the degree",
+            degree.into(),
+            "from 1 to 20",
+        )?;
+    }
+    let counted = weights.is_empty() || weights.len() == n_features;
+    Error::unless(
+        counted,
+        "the number of feature weights",
+        weights.len() as f64,
+        "0 or the number of features",
+    )?;
+    weights.iter().try_for_each(|&weight| {
+        Error::unless(
+            (0.0..=1e6).contains(&weight),
+            "a feature weight",
+            weight.into(),
+            "from 0 to 1e6",
+        )
+    })
+}

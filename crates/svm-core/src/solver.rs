@@ -1,0 +1,170 @@
+//! The outer loop: shrink, run SMO, update every gradient in `f64`, and check them all.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::gram::Gram;
+use crate::smo::{Goal, Smo};
+use crate::warm_start::carry_over;
+use crate::working_set::Selector;
+use crate::{Dual, Error, Example, Points};
+
+/// How exactly, and within which limits, to solve.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SolverParams {
+    /// The largest [`Dual::gap`] that counts as optimal; the same measure as LIBSVM's `-e`.
+    pub tolerance: f64,
+    /// SMO steps after which a fit gives up and says so in its [`Report`].
+    pub max_iterations: u64,
+    /// Memory for kernel values. It changes the time that a fit takes, and never its result.
+    pub cache_bytes: usize,
+}
+
+impl Default for SolverParams {
+    fn default() -> Self {
+        Self {
+            tolerance: 1e-3,
+            max_iterations: 10_000_000,
+            cache_bytes: 512 << 20,
+        }
+    }
+}
+
+/// How a fit ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Whether the gap came within the tolerance. If not, the solution is feasible but not optimal.
+    pub converged: bool,
+    /// SMO steps taken; 0 where the warm start was optimal already.
+    pub iterations: u64,
+    /// The final [`Dual::gap`], over all examples.
+    pub gap: f64,
+}
+
+/// Fits two-class problems on one set of [`Points`].
+///
+/// Successive fits on the same rows share the kernel cache, whatever their costs.
+#[derive(Debug)]
+pub struct Solver<'a> {
+    params: SolverParams,
+    gram: Gram<'a>,
+    selector: Selector,
+    smo: Smo,
+}
+
+impl<'a> Solver<'a> {
+    /// A solver with an empty cache.
+    pub fn new(points: &'a Points<'a>, params: SolverParams) -> Result<Self, Error> {
+        Error::unless_positive("the tolerance", params.tolerance)?;
+        let gram = Gram::new(points, params.cache_bytes - block_bytes(params));
+        Ok(Self {
+            params,
+            gram,
+            selector: Selector::default(),
+            smo: Smo::default(),
+        })
+    }
+
+    /// Makes `dual` the solution for `examples`, starting from what it holds.
+    ///
+    /// `dual` is empty or was fitted on the same points. After an error it is unchanged.
+    pub fn fit(&mut self, dual: &mut Dual, examples: &[Example]) -> Result<Report, Error> {
+        dual.check_rows(self.gram.points())?;
+        let examples = sorted_and_checked(examples, self.gram.points().features().nrows())?;
+        carry_over(dual, &examples, &mut self.gram);
+        let report = self.optimise(dual);
+        if !report.converged {
+            tracing::debug!(
+                report.gap,
+                report.iterations,
+                "the solver stopped short of its tolerance"
+            );
+        }
+        Ok(report)
+    }
+
+    fn optimise(&mut self, dual: &mut Dual) -> Report {
+        let SolverParams {
+            tolerance,
+            max_iterations,
+            ..
+        } = self.params;
+        let mut iterations = 0;
+        let mut n_recruited = 0;
+        loop {
+            let gap = dual.gap();
+            let report = Report {
+                converged: gap < tolerance,
+                iterations,
+                gap,
+            };
+            if report.converged || iterations >= max_iterations {
+                return report;
+            }
+            let variables = &mut dual.variables;
+            self.gram.bind(variables);
+            let positions = self.selector.select(variables, n_recruited);
+            let mut members: Vec<_> = positions
+                .iter()
+                .map(|&position| variables[position])
+                .collect();
+            let goal = Goal {
+                // Solving a working set exactly is wasted while rows outside it are still far off.
+                gap: (0.1 * gap).max(0.9 * tolerance),
+                max_steps: (max_iterations - iterations).min(100 * members.len() as u64),
+            };
+            iterations += self.smo.run(
+                &mut self.gram,
+                &positions,
+                &mut members,
+                goal,
+                block_bytes(self.params),
+            );
+
+            let mut changes = Vec::with_capacity(members.len());
+            n_recruited = 0;
+            for (&position, member) in positions.iter().zip(&members) {
+                let variable = &mut variables[position];
+                if member.beta != variable.beta {
+                    changes.push((position, member.beta - variable.beta));
+                    n_recruited += usize::from(!variable.is_free());
+                    variable.beta = member.beta;
+                }
+            }
+            if changes.is_empty() {
+                // The tolerance is finer than the arithmetic.
+                return report;
+            }
+            self.gram.propagate(&changes, variables);
+        }
+    }
+}
+
+/// The part of the cache that goes to the working set's own block.
+fn block_bytes(params: SolverParams) -> usize {
+    params.cache_bytes / 4
+}
+
+fn sorted_and_checked(examples: &[Example], n_rows: usize) -> Result<Cow<'_, [Example]>, Error> {
+    for &Example { row, cost, .. } in examples {
+        Error::unless(
+            (0.0..=1e15).contains(&cost),
+            "an example's cost",
+            cost,
+            "from 0 to 1e15",
+        )?;
+        if row >= n_rows {
+            return Err(Error::UnknownRow { row, n_rows });
+        }
+    }
+    if examples.is_sorted_by(|a, b| a.row < b.row) {
+        return Ok(examples.into());
+    }
+    let mut sorted = examples.to_vec();
+    sorted.sort_unstable_by_key(|example| example.row);
+    match sorted.windows(2).find(|pair| pair[0].row == pair[1].row) {
+        Some(pair) => Err(Error::RepeatedRow { row: pair[0].row }),
+        None => Ok(sorted.into()),
+    }
+}

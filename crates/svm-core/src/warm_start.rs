@@ -1,0 +1,155 @@
+//! Carrying a solution over to a new list of examples, keeping it feasible.
+
+use al_simd::{Columns, WIDTH};
+
+use crate::dual::{Dual, Example, Variable};
+use crate::gram::Gram;
+
+/// Makes `dual` a feasible point for `examples`, which are sorted by row, with exact gradients.
+pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
+    let limit_of = |example: &Example| example.cost.abs() * example.sign.value();
+    // A row that leaves is first held out, and one that changes class also passes through zero.
+    let mut remaining = examples.iter().peekable();
+    let limits: Vec<f64> = dual
+        .variables
+        .iter()
+        .map(|variable| {
+            while remaining
+                .next_if(|example| example.row < variable.row)
+                .is_some()
+            {}
+            let stays = |e: &&&Example| e.row == variable.row && e.sign.value() == variable.label();
+            remaining
+                .peek()
+                .filter(stays)
+                .map_or(0.0 * variable.label(), |example| limit_of(example))
+        })
+        .collect();
+    follow_common_factor(dual, &limits);
+    let changes = impose_limits(&mut dual.variables, &limits);
+    gram.propagate(&changes, &mut dual.variables);
+
+    let mut known = std::mem::take(&mut dual.variables).into_iter().peekable();
+    let mut newcomers = Vec::new();
+    dual.variables
+        .extend(examples.iter().enumerate().map(|(position, example)| {
+            while known
+                .next_if(|variable| variable.row < example.row)
+                .is_some()
+            {}
+            let (row, limit, label) = (example.row, limit_of(example), example.sign.value());
+            match known.next_if(|variable| variable.row == row) {
+                Some(old) => Variable {
+                    limit,
+                    gradient: old.gradient + (label - old.label()),
+                    ..old
+                },
+                None => {
+                    newcomers.push(position);
+                    Variable {
+                        row,
+                        limit,
+                        beta: 0.0,
+                        gradient: label,
+                    }
+                }
+            }
+        }));
+    score_newcomers(dual, &newcomers, gram);
+}
+
+/// When all costs change by one factor, scales the solution along, as far as that improves it.
+///
+/// Rows at their bound mostly stay there, and scaling needs no kernel evaluation.
+fn follow_common_factor(dual: &mut Dual, limits: &[f64]) {
+    let mut factors = dual
+        .variables
+        .iter()
+        .zip(limits)
+        .filter(|(v, _)| v.beta != 0.0)
+        .map(|(v, limit)| limit / v.limit);
+    let Some(factor) = factors
+        .next()
+        .filter(|&factor| factor > 0.0 && factor != 1.0)
+    else {
+        return;
+    };
+    if !factors.all(|other| (other / factor - 1.0).abs() < 1e-12) {
+        return;
+    }
+    let best = dual.alpha_sum() / dual.squared_weight_norm();
+    let scale = best.max(1.0).min(factor);
+    for (variable, &limit) in dual.variables.iter_mut().zip(limits) {
+        let stays_bound =
+            scale == factor && variable.beta != 0.0 && variable.beta == variable.limit;
+        variable.gradient = variable.label() - scale * variable.kernel_sum();
+        variable.beta = if stays_bound {
+            limit
+        } else {
+            scale * variable.beta
+        };
+    }
+}
+
+/// Clips each `β` to its new limit and restores `Σ β = 0`. Returns the changes, by position.
+fn impose_limits(variables: &mut [Variable], limits: &[f64]) -> Vec<(usize, f64)> {
+    let mut changes = Vec::new();
+    let mut surplus = 0.0;
+    for (position, (variable, &limit)) in variables.iter_mut().zip(limits).enumerate() {
+        variable.limit = limit;
+        if variable.beta.abs() > limit.abs() {
+            surplus += limit - variable.beta;
+            changes.push((position, limit - variable.beta));
+            variable.beta = limit;
+        }
+    }
+    if changes.is_empty() {
+        return changes;
+    }
+    // Moving towards zero is always feasible, and the class in surplus has enough to give.
+    // Rounding must not leave a speck behind, which would pass for a support vector.
+    let speck = 1e-12 * changes.iter().map(|(_, change)| change.abs()).sum::<f64>();
+    for (position, variable) in variables.iter_mut().enumerate() {
+        if surplus.abs() > speck && variable.beta * surplus > 0.0 {
+            let given = if variable.beta.abs() <= surplus.abs() + speck {
+                variable.beta
+            } else {
+                surplus
+            };
+            variable.beta -= given;
+            surplus -= given;
+            changes.push((position, -given));
+        }
+    }
+    // One change a row: a batch of rows to fetch must not name one twice.
+    changes.sort_by_key(|&(position, _)| position);
+    changes.dedup_by(|later, earlier| {
+        let same = later.0 == earlier.0;
+        earlier.1 += if same { later.1 } else { 0.0 };
+        same
+    });
+    changes
+}
+
+/// Completes the gradients of the variables at `positions`, which hold only their labels.
+fn score_newcomers(dual: &mut Dual, positions: &[usize], gram: &Gram) {
+    if positions.is_empty() {
+        return;
+    }
+    let support: Vec<_> = dual.support().collect();
+    if support.is_empty() {
+        return;
+    }
+    let mut columns = Columns::default();
+    gram.points().pack(
+        positions
+            .iter()
+            .map(|&position| dual.variables[position].row),
+        &mut columns,
+    );
+    let mut sums = vec![[0.0; WIDTH]; columns.n_strips()];
+    gram.points().add_kernel_sums(&support, &columns, &mut sums);
+    for (&position, sum) in positions.iter().zip(sums.as_flattened()) {
+        dual.variables[position].gradient -= sum;
+    }
+}
