@@ -1,0 +1,274 @@
+//! Cross-validation along a path of `C`, for one kernel.
+
+use al_simd::{Block, Expansion, WIDTH};
+use rand::Rng;
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use svm_core::{Dual, Points};
+
+use crate::coupling::Coupling;
+use crate::held_out::{HeldOut, best_slope, log_likelihood, predictions};
+use crate::model::{index_support, terms};
+use crate::pairs::{Machine, Members, solve_all};
+use crate::{Cell, Error, SvmParams};
+
+/// A fold number below `n_folds` for each row, with each class dealt out evenly.
+pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..classes.len()).collect();
+    rows.shuffle(rng);
+    rows.sort_by_key(|&row| classes[row]);
+    let mut folds = vec![0; classes.len()];
+    for (turn, row) in rows.into_iter().enumerate() {
+        folds[row] = turn % n_folds.max(1);
+    }
+    folds
+}
+
+/// A labelled set, cut into folds.
+pub struct Folds<'a> {
+    classes: &'a [usize],
+    members: Members,
+    of_row: &'a [usize],
+    /// The rows of each fold; none is empty.
+    held_out: Vec<Vec<usize>>,
+}
+
+impl<'a> Folds<'a> {
+    pub fn new(classes: &'a [usize], folds: &'a [usize], n_rows: usize) -> Result<Self, Error> {
+        let members = Members::of_training_set(classes, n_rows)?;
+        Error::unless_one_each("fold numbers", folds.len(), n_rows)?;
+        let mut by_fold: Vec<usize> = (0..folds.len()).collect();
+        by_fold.sort_by_key(|&row| folds[row]);
+        let held_out: Vec<_> = by_fold
+            .chunk_by(|&a, &b| folds[a] == folds[b])
+            .map(<[_]>::to_vec)
+            .collect();
+        if held_out.len() < 2 {
+            return Err(Error::TooFewFolds {
+                found: held_out.len(),
+            });
+        }
+        Ok(Self {
+            classes,
+            members,
+            of_row: folds,
+            held_out,
+        })
+    }
+
+    /// The classes that have rows outside `fold`.
+    fn classes_without(&self, fold: usize) -> Vec<usize> {
+        let number = self.of_row[self.held_out[fold][0]];
+        let outside = |&class: &usize| {
+            self.members
+                .rows(class)
+                .iter()
+                .any(|&row| self.of_row[row] != number)
+        };
+        self.members.present().filter(outside).collect()
+    }
+
+    /// The machines of each fold, by step of `path` and then by pair.
+    pub fn fit_path(
+        &self,
+        points: &Points,
+        path: &[SvmParams],
+    ) -> Result<Vec<Vec<Machine>>, Error> {
+        let folds: Vec<usize> = (0..self.held_out.len()).collect();
+        let trained: Vec<_> = folds
+            .iter()
+            .map(|&fold| self.classes_without(fold))
+            .collect();
+        let pairs = self.members.pairs();
+        // A pair's folds share a cache if one thread takes them all, but few pairs would leave threads idle.
+        let folds_together = if pairs.len() >= 3 * rayon::current_num_threads() {
+            folds.len()
+        } else {
+            1
+        };
+        let tasks = pairs
+            .iter()
+            .flat_map(|&pair| folds.chunks(folds_together).map(move |folds| (pair, folds)))
+            .collect();
+
+        let fitted = solve_all(
+            points,
+            &path[0],
+            tasks,
+            |task| self.members.size(task.0),
+            |solver, (pair, folds)| {
+                let steps: Vec<_> = path
+                    .iter()
+                    .map(|params| self.members.examples(pair, params))
+                    .collect();
+                let mut fitted = Vec::new();
+                for &fold in folds
+                    .iter()
+                    .filter(|&&fold| pair.iter().all(|class| trained[fold].contains(class)))
+                {
+                    let number = self.of_row[self.held_out[fold][0]];
+                    let mut dual = Dual::default();
+                    for (step, mut examples) in steps.iter().cloned().enumerate() {
+                        // Held-out rows stay in the problem at no cost, so that its kernel rows stay the same.
+                        examples
+                            .iter_mut()
+                            .filter(|e| self.of_row[e.row] == number)
+                            .for_each(|e| e.cost = 0.0);
+                        let report = solver.fit(&mut dual, &examples)?;
+                        fitted.push((fold, step, Machine::new(pair, &dual, report)));
+                    }
+                }
+                Ok(fitted)
+            },
+        )?;
+
+        let mut machines = vec![vec![Vec::new(); path.len()]; folds.len()];
+        for (fold, step, machine) in fitted.into_iter().flatten() {
+            machines[fold][step].push(machine);
+        }
+        Ok(machines
+            .into_iter()
+            .map(|steps| steps.into_iter().flatten().collect())
+            .collect())
+    }
+
+    /// A cell for each step of `path`, from what [`Folds::fit_path`] gave.
+    pub fn judge_path(
+        &self,
+        points: &Points,
+        path: &[SvmParams],
+        mut machines: Vec<Vec<Machine>>,
+        slopes: &[f64],
+    ) -> Vec<Cell> {
+        let n_rows = self.classes.len();
+        let support: Vec<_> = machines
+            .iter_mut()
+            .map(|machines| index_support(&self.members, n_rows, machines))
+            .collect();
+        let step_of = |fold: usize, step: usize| {
+            let n_pairs = machines[fold].len() / path.len();
+            &machines[fold][step * n_pairs..][..n_pairs]
+        };
+        // Steps scored together share their kernel values, but each holds a distance a row and pair.
+        let step_bytes = n_rows * self.members.pairs().len() * size_of::<f32>();
+        let steps: Vec<usize> = (0..path.len()).collect();
+        let mut cells = Vec::new();
+        for steps in steps.chunks((path[0].cache_bytes / step_bytes).max(1)) {
+            let score_fold = |fold: usize| {
+                let machines: Vec<_> = steps.iter().map(|&step| step_of(fold, step)).collect();
+                self.score_fold(points, fold, &support[fold], &machines)
+                    .into_iter()
+            };
+            let mut scored: Vec<_> = (0..self.held_out.len())
+                .into_par_iter()
+                .map(score_fold)
+                .collect();
+            let by_step: Vec<Vec<HeldOut>> = steps
+                .iter()
+                .map(|_| scored.iter_mut().flat_map(Iterator::next).collect())
+                .collect();
+            cells.par_extend(steps.par_iter().zip(by_step).map(|(&step, held_out)| {
+                let machines = (0..self.held_out.len()).flat_map(|fold| step_of(fold, step));
+                self.judge(&path[step], machines.collect(), &held_out, slopes)
+            }));
+        }
+        cells
+    }
+
+    /// How each of several sets of machines, all resting on `support`, sees the rows of `fold`.
+    fn score_fold(
+        &self,
+        points: &Points,
+        fold: usize,
+        support: &[usize],
+        sets: &[&[Machine]],
+    ) -> Vec<HeldOut<'_>> {
+        let (rows, features) = (&self.held_out[fold], points.features());
+        let trained = self.classes_without(fold);
+        let coupling = |set: &&[Machine]| {
+            Coupling::new(
+                set.iter(),
+                trained.iter().copied(),
+                self.members.n_classes(),
+            )
+        };
+        let mut scored: Vec<_> = sets
+            .iter()
+            .map(|set| HeldOut {
+                rows,
+                coupling: coupling(set),
+                distances: Vec::new(),
+            })
+            .collect();
+        let expansion = Expansion::new(
+            points.queries(support.iter().copied()),
+            sets.iter().copied().flatten().map(terms),
+        );
+        let n_pairs = sets[0].len();
+
+        let score_strip = |scratch: &mut Vec<Block>, rows: &[usize]| -> Vec<Vec<Block>> {
+            let columns = points
+                .space()
+                .columns(rows.iter().map(|&row| features.row(row)));
+            let mut sums = vec![[0.0; WIDTH]; sets.len() * n_pairs];
+            expansion.add_to(&columns, 0, &mut sums, scratch);
+            let distances = |(set, held_out): (usize, &HeldOut)| {
+                let mut distances = vec![Block::ZERO; n_pairs];
+                held_out
+                    .coupling
+                    .distances(&sums[set * n_pairs..], &mut distances);
+                distances
+            };
+            scored.iter().enumerate().map(distances).collect()
+        };
+        let strips: Vec<_> = rows
+            .par_chunks(WIDTH)
+            .map_init(Vec::new, score_strip)
+            .collect();
+        for strip in strips {
+            scored
+                .iter_mut()
+                .zip(strip)
+                .for_each(|(held_out, distances)| held_out.distances.push(distances));
+        }
+        scored
+    }
+
+    fn judge(
+        &self,
+        params: &SvmParams,
+        machines: Vec<&Machine>,
+        held_out: &[HeldOut],
+        slopes: &[f64],
+    ) -> Cell {
+        let likelihood = |slope| log_likelihood(held_out, self.classes, slope);
+        let listed = slopes
+            .iter()
+            .rev()
+            .map(|&slope| (slope, likelihood(slope)))
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        let (slope, log_likelihood) = listed.unwrap_or_else(|| {
+            let norms = machines.iter().map(|machine| machine.weight_norm);
+            best_slope(
+                norms.sum::<f64>() / machines.len().max(1) as f64,
+                likelihood,
+            )
+        });
+        let predictions = predictions(held_out, self.classes.len(), slope);
+        let n_right = predictions
+            .iter()
+            .zip(self.classes)
+            .filter(|(predicted, class)| predicted == class)
+            .count();
+        Cell {
+            params: SvmParams {
+                slope,
+                ..params.clone()
+            },
+            log_likelihood,
+            accuracy: n_right as f64 / self.classes.len() as f64,
+            predictions,
+            converged: machines.iter().all(|machine| machine.report.converged),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! An SVM that follows a changing set of labels.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ndarray::ArrayView2;
+use svm_core::{Dual, Points};
+
+use crate::pairs::{Machine, Members, Pair, solve_all};
+use crate::{Error, Model, SvmParams};
+
+/// A one-vs-one SVM bound to one feature matrix, which refits only the pairs that a change of
+/// labels touches, each from its last solution.
+///
+/// ```
+/// use ndarray::array;
+/// use svm_prob::{IncrementalSvm, Scores, SvmParams};
+///
+/// let pool = array![[0.0], [0.4], [3.0], [3.3], [7.0]];
+/// let mut svm = IncrementalSvm::new(pool.view(), SvmParams::default())?;
+/// let mut scores = Scores::new(pool.view())?;
+///
+/// svm.update(&[Some(0), None, Some(1), None, None])?;
+/// assert!(scores.refresh(&svm)?[[3, 1]] > 0.9);
+/// svm.update(&[Some(0), None, Some(1), None, Some(2)])?;
+/// assert_eq!(scores.refresh(&svm)?.ncols(), 3);
+/// # Ok::<(), svm_prob::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct IncrementalSvm<'a> {
+    pub(crate) points: Points<'a>,
+    pub(crate) members: Members,
+    pub(crate) pairs: BTreeMap<Pair, Fitted>,
+    /// Changes when kernel values do.
+    pub(crate) kernel_stamp: Stamp,
+    params: SvmParams,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fitted {
+    pub machine: Machine,
+    /// Changes whenever the pair is refitted.
+    pub stamp: Stamp,
+    dual: Dual,
+}
+
+/// A mark that no other has, by which [`Scores`](crate::Scores) tell what they have already seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp(u64);
+
+impl Stamp {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl<'a> IncrementalSvm<'a> {
+    /// An SVM over `features`, shape `(rows, features)`, with no labels yet.
+    pub fn new(features: ArrayView2<'a, f32>, params: SvmParams) -> Result<Self, Error> {
+        Ok(Self {
+            points: params.points(features)?,
+            members: Members::default(),
+            pairs: BTreeMap::new(),
+            kernel_stamp: Stamp::new(),
+            params,
+        })
+    }
+
+    /// Takes every row's class, if it has one, and refits whatever differs from the last call.
+    ///
+    /// Adding, correcting and withdrawing labels are all the same. After an error nothing has changed.
+    pub fn update(&mut self, labels: &[Option<usize>]) -> Result<(), Error> {
+        Error::unless_one_each("labels", labels.len(), self.points.features().nrows())?;
+        let old = std::mem::replace(&mut self.members, Members::new(labels.iter().copied())?);
+        let changed: Vec<bool> = (0..self.n_classes())
+            .map(|class| old.rows(class) != self.members.rows(class))
+            .collect();
+        self.refit(&changed)
+    }
+
+    /// Changes the settings and refits. A new slope alone needs no solve, and new costs start warm.
+    pub fn set_params(&mut self, params: SvmParams) -> Result<(), Error> {
+        let points = params.points(self.points.features())?;
+        let only_slope = SvmParams {
+            slope: self.params.slope,
+            ..params.clone()
+        } == self.params;
+        if (params.kernel, &params.feature_weights)
+            != (self.params.kernel, &self.params.feature_weights)
+        {
+            self.points = points;
+            self.pairs.clear();
+            self.kernel_stamp = Stamp::new();
+        }
+        self.params = params;
+        self.refit(&vec![!only_slope; self.n_classes()])
+    }
+
+    fn refit(&mut self, changed_classes: &[bool]) -> Result<(), Error> {
+        let Self {
+            points,
+            members,
+            pairs,
+            params,
+            ..
+        } = self;
+        pairs.retain(|pair, _| pair.iter().all(|&class| !members.rows(class).is_empty()));
+        let tasks: Vec<(Pair, Dual)> = members
+            .pairs()
+            .into_iter()
+            .filter(|pair| pair.iter().any(|&class| changed_classes[class]))
+            .map(|pair| {
+                (
+                    pair,
+                    pairs
+                        .remove(&pair)
+                        .map(|fitted| fitted.dual)
+                        .unwrap_or_default(),
+                )
+            })
+            .collect();
+        let refitted = solve_all(
+            points,
+            params,
+            tasks,
+            |task| members.size(task.0),
+            |solver, (pair, mut dual)| {
+                let report = solver.fit(&mut dual, &members.examples(pair, params))?;
+                Ok((
+                    pair,
+                    Fitted {
+                        machine: Machine::new(pair, &dual, report),
+                        stamp: Stamp::new(),
+                        dual,
+                    },
+                ))
+            },
+        )?;
+        pairs.extend(refitted);
+        Ok(())
+    }
+
+    /// The current settings.
+    pub fn params(&self) -> &SvmParams {
+        &self.params
+    }
+
+    /// One more than the highest class among the labels.
+    pub fn n_classes(&self) -> usize {
+        self.members.n_classes()
+    }
+
+    /// The number of rows that are a support vector of at least one pair.
+    pub fn n_support_vectors(&self) -> usize {
+        let mut used = vec![0_u64; self.points.features().nrows().div_ceil(64)];
+        for &(row, _) in self.machines().flat_map(|machine| &machine.support) {
+            used[row / 64] |= 1 << (row % 64);
+        }
+        used.iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+
+    /// Whether every pair reached the tolerance before the iteration cap.
+    pub fn converged(&self) -> bool {
+        self.machines().all(|machine| machine.report.converged)
+    }
+
+    /// The current model, free of the feature matrix. It needs labels of two classes.
+    pub fn model(&self) -> Result<Model, Error> {
+        self.members.check_two_classes()?;
+        Ok(Model::from_machines(
+            &self.points,
+            &self.params,
+            &self.members,
+            self.machines().cloned().collect(),
+        ))
+    }
+
+    pub(crate) fn machines(&self) -> impl Iterator<Item = &Machine> {
+        self.pairs.values().map(|fitted| &fitted.machine)
+    }
+}

@@ -1,0 +1,213 @@
+//! A fitted model, and prediction.
+
+use al_simd::{Columns, Expansion, Space, Sums, TASK_COST, Term, WIDTH};
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use svm_core::{Kernel, Points, check_features};
+
+use crate::coupling::{self, Coupling, most_probable};
+use crate::pairs::{Machine, Members};
+use crate::stored::{Stored, VERSION};
+use crate::{Error, SvmParams};
+
+/// A one-vs-one SVM that gives class probabilities. It serialises with serde, under a format version.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Model {
+    stored: Stored,
+    space: Space,
+    expansion: Expansion,
+    coupling: Coupling,
+}
+
+impl Model {
+    /// Keeps each support vector once, for all the pairs that use it.
+    pub(crate) fn from_machines(
+        points: &Points,
+        params: &SvmParams,
+        members: &Members,
+        mut machines: Vec<Machine>,
+    ) -> Self {
+        let rows = index_support(members, points.features().nrows(), &mut machines);
+        if let Some(unfinished) = machines.iter().find(|machine| !machine.report.converged) {
+            tracing::warn!(
+                gap = unfinished.report.gap,
+                "the SVM stopped short of its tolerance"
+            );
+        }
+        Self::from_valid(Stored {
+            version: VERSION,
+            kernel: params.kernel,
+            c: params.c,
+            slope: params.slope,
+            centre: points.space().centre().to_vec(),
+            feature_weights: params.feature_weights.clone(),
+            support_vectors: points.features().select(Axis(0), &rows),
+            machines,
+        })
+    }
+
+    pub(crate) fn from_valid(stored: Stored) -> Self {
+        let space = Space::centred_on(stored.kernel, stored.centre.clone())
+            .weighted(&stored.feature_weights);
+        let expansion = Expansion::new(
+            space.queries(stored.support_vectors.rows()),
+            stored.machines.iter().map(terms),
+        );
+        let present = stored.machines.iter().flat_map(|machine| machine.classes);
+        let coupling = Coupling::new(stored.machines.iter(), present, stored.n_classes());
+        Self {
+            stored,
+            space,
+            expansion,
+            coupling,
+        }
+    }
+
+    /// Class probabilities (eq. 8, normalised), shape `(rows, classes)`.
+    pub fn probabilities(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+        check_features(features, self.n_features())?;
+        let mut probabilities = Array2::zeros((features.nrows(), self.n_classes()));
+        let out = probabilities
+            .as_slice_mut()
+            .expect("a new array is contiguous");
+        out.par_chunks_mut(WIDTH * self.n_classes())
+            .enumerate()
+            .with_min_len(TASK_COST / (WIDTH * self.expansion.cost()).max(1))
+            .for_each_init(Scratch::default, |scratch, (strip, out)| {
+                let rows = (strip * WIDTH..features.nrows())
+                    .take(WIDTH)
+                    .map(|row| features.row(row));
+                scratch.columns.pack(&self.space, rows);
+                scratch.sums.clear();
+                scratch.sums.resize(self.coupling.n_pairs(), [0.0; WIDTH]);
+                self.expansion
+                    .add_to(&scratch.columns, 0, &mut scratch.sums, &mut scratch.kernel);
+                self.coupling.write_probabilities(
+                    &scratch.sums,
+                    self.slope(),
+                    &mut scratch.coupling,
+                    out,
+                );
+            });
+        Ok(probabilities)
+    }
+
+    /// Each row's most probable class; the lowest of equals.
+    pub fn predict(&self, features: ArrayView2<f32>) -> Result<Vec<usize>, Error> {
+        let probabilities = self.probabilities(features)?;
+        Ok(probabilities
+            .rows()
+            .into_iter()
+            .map(|row| most_probable(row.iter().copied()))
+            .collect())
+    }
+
+    /// The number of features that rows must have.
+    pub fn n_features(&self) -> usize {
+        self.stored.centre.len()
+    }
+
+    /// One more than the highest class in the training set.
+    pub fn n_classes(&self) -> usize {
+        self.stored.n_classes()
+    }
+
+    /// The number of training rows that are a support vector of at least one pair.
+    pub fn n_support_vectors(&self) -> usize {
+        self.stored.support_vectors.nrows()
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> Kernel {
+        self.stored.kernel
+    }
+
+    /// The `C` that it was fitted with.
+    pub fn c(&self) -> f64 {
+        self.stored.c
+    }
+
+    /// `A` of eq. 6.
+    pub fn slope(&self) -> f64 {
+        self.stored.slope
+    }
+
+    /// The dual objective `½ ‖w‖² - Σ α`, summed over the pairs. Lower is better.
+    pub fn dual_objective(&self) -> f64 {
+        self.stored.machines.iter().map(Machine::objective).sum()
+    }
+
+    /// Whether every pair reached the tolerance before the iteration cap.
+    pub fn converged(&self) -> bool {
+        self.stored
+            .machines
+            .iter()
+            .all(|machine| machine.report.converged)
+    }
+}
+
+impl Serialize for Model {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.stored.serialize(serializer)
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    columns: Columns,
+    sums: Vec<Sums>,
+    kernel: Vec<al_simd::Block>,
+    coupling: coupling::Scratch,
+}
+
+/// Lists the rows that any of `machines` rests on, and makes the machines index that list.
+///
+/// The list goes class by class, so that each stretch of it concerns few pairs.
+pub(crate) fn index_support(
+    members: &Members,
+    n_rows: usize,
+    machines: &mut [Machine],
+) -> Vec<usize> {
+    const UNUSED: usize = usize::MAX;
+    let mut index_of_row = vec![UNUSED; n_rows];
+    for &(row, _) in machines.iter().flat_map(|machine| &machine.support) {
+        index_of_row[row] = 0;
+    }
+    let by_class = members
+        .present()
+        .flat_map(|class| members.rows(class))
+        .copied();
+    let rows: Vec<usize> = by_class
+        .filter(|&row| index_of_row[row] != UNUSED)
+        .collect();
+    for (index, &row) in rows.iter().enumerate() {
+        index_of_row[row] = index;
+    }
+    machines
+        .par_iter_mut()
+        .with_min_len(64)
+        .for_each(|machine| {
+            // The positive class is the lower one, so its rows come first in the list.
+            let side = |positive: bool| {
+                machine
+                    .support
+                    .iter()
+                    .filter(move |(_, beta)| (*beta > 0.0) == positive)
+            };
+            machine.support = side(true)
+                .chain(side(false))
+                .map(|&(row, beta)| (index_of_row[row], beta))
+                .collect();
+        });
+    rows
+}
+
+/// A machine's coefficients, once [`index_support`] has numbered them.
+pub(crate) fn terms(machine: &Machine) -> impl Iterator<Item = Term> {
+    machine.support.iter().map(|&(index, beta)| Term {
+        index: index as u32,
+        weight: beta as f32,
+    })
+}

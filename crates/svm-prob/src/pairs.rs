@@ -1,0 +1,150 @@
+//! The two-class problems that a multi-class problem falls into.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use svm_core::{Dual, Example, Points, Report, Sign, Solver, SolverParams};
+
+use crate::{Error, MAX_CLASSES, SvmParams};
+
+/// Two classes, the lower first. The first is the positive one, `p` in eq. 6.
+pub type Pair = [usize; 2];
+
+/// The rows of each class, ascending.
+#[derive(Clone, Debug, Default)]
+pub struct Members(Vec<Vec<usize>>);
+
+impl Members {
+    pub fn new(labels: impl Iterator<Item = Option<usize>>) -> Result<Self, Error> {
+        let mut members = Vec::new();
+        for (row, class) in labels
+            .enumerate()
+            .filter_map(|(row, label)| Some((row, label?)))
+        {
+            if class >= members.len() {
+                if class >= MAX_CLASSES {
+                    return Err(Error::TooManyClasses { found: class });
+                }
+                members.resize(class + 1, Vec::new());
+            }
+            members[class].push(row);
+        }
+        Ok(Self(members))
+    }
+
+    /// The members of a fully labelled set with at least two classes.
+    pub fn of_training_set(classes: &[usize], n_rows: usize) -> Result<Self, Error> {
+        Error::unless_one_each("labels", classes.len(), n_rows)?;
+        let members = Self::new(classes.iter().copied().map(Some))?;
+        members.check_two_classes()?;
+        Ok(members)
+    }
+
+    pub fn check_two_classes(&self) -> Result<(), Error> {
+        match self.present().count() {
+            found @ ..2 => Err(Error::TooFewClasses { found }),
+            _ => Ok(()),
+        }
+    }
+
+    /// One more than the highest class.
+    pub fn n_classes(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn rows(&self, class: usize) -> &[usize] {
+        self.0.get(class).map_or(&[], Vec::as_slice)
+    }
+
+    /// The classes that have rows.
+    pub fn present(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.0.len()).filter(|&class| !self.0[class].is_empty())
+    }
+
+    /// Every pair of classes that have rows, in ascending order.
+    pub fn pairs(&self) -> Vec<Pair> {
+        self.present()
+            .flat_map(|p| self.present().filter(move |&q| q > p).map(move |q| [p, q]))
+            .collect()
+    }
+
+    pub fn size(&self, pair: Pair) -> usize {
+        pair.iter().map(|&class| self.rows(class).len()).sum()
+    }
+
+    pub fn examples(&self, [p, q]: Pair, params: &SvmParams) -> Vec<Example> {
+        let side = |class, sign| {
+            let cost = params.cost(class);
+            self.rows(class)
+                .iter()
+                .map(move |&row| Example { row, sign, cost })
+        };
+        let mut examples: Vec<_> = side(p, Sign::Positive)
+            .chain(side(q, Sign::Negative))
+            .collect();
+        // The stable sort sees two sorted runs, and merges them.
+        examples.sort_by_key(|example| example.row);
+        examples
+    }
+}
+
+/// One pair's decision function, `f(x) = Σ coefficient · k(row, x) + bias`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub classes: Pair,
+    /// Rows with their coefficients `y α`, ascending.
+    pub support: Vec<(usize, f64)>,
+    pub bias: f64,
+    pub weight_norm: f64,
+    pub report: Report,
+}
+
+impl Machine {
+    pub fn new(classes: Pair, dual: &Dual, report: Report) -> Self {
+        Self {
+            classes,
+            support: dual.support().collect(),
+            bias: dual.bias(),
+            weight_norm: dual.squared_weight_norm().sqrt(),
+            report,
+        }
+    }
+
+    pub fn objective(&self) -> f64 {
+        self.weight_norm.powi(2) / 2.0
+            - self.support.iter().map(|(_, beta)| beta.abs()).sum::<f64>()
+    }
+}
+
+/// Runs `solve` on every task, the largest first, and returns the results in the tasks' order.
+///
+/// Each thread keeps one solver, so that the caches together stay within the budget.
+pub fn solve_all<T: Send, R: Send>(
+    points: &Points,
+    params: &SvmParams,
+    tasks: Vec<T>,
+    size: impl Fn(&T) -> usize,
+    solve: impl Fn(&mut Solver, T) -> Result<R, Error> + Sync,
+) -> Result<Vec<R>, Error> {
+    let n_workers = rayon::current_num_threads().min(tasks.len());
+    let solver_params = SolverParams {
+        tolerance: params.tolerance,
+        max_iterations: params.max_iterations,
+        cache_bytes: params.cache_bytes / n_workers.max(1),
+    };
+    let mut results: Vec<Option<R>> = tasks.iter().map(|_| None).collect();
+    let mut queue: Vec<_> = tasks.into_iter().zip(&mut results).collect();
+    queue.sort_by_key(|(task, _)| Reverse(size(task)));
+    let queue = Mutex::new(queue.into_iter());
+    let next = || queue.lock().expect("taking a task cannot panic").next();
+    (0..n_workers).into_par_iter().try_for_each(|_| {
+        let mut solver = Solver::new(points, solver_params)?;
+        while let Some((task, result)) = next() {
+            *result = Some(solve(&mut solver, task)?);
+        }
+        Ok::<_, Error>(())
+    })?;
+    Ok(results.into_iter().flatten().collect())
+}

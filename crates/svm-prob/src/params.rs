@@ -1,0 +1,102 @@
+//! The settings of a multi-class SVM, and fitting one.
+
+use ndarray::ArrayView2;
+use svm_core::{Dual, Kernel, Points, SolverParams};
+
+use crate::pairs::{Machine, Members, solve_all};
+use crate::{Error, Model};
+
+/// Classes are numbered below this. One-vs-one needs half its square in two-class machines.
+pub const MAX_CLASSES: usize = 1000;
+
+/// Settings of a one-vs-one SVM with probabilities.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SvmParams {
+    /// The kernel. For z-scored features, an RBF kernel with `gamma = 1 / features` is a good start.
+    pub kernel: Kernel,
+    /// The cost of a margin violation, `C` in eq. 1.
+    pub c: f64,
+    /// The sigmoid's slope, `A` in eq. 6. It does not carry over between data sets:
+    /// [`GridSearch`](crate::GridSearch) fits it.
+    pub slope: f64,
+    /// A factor on `C` for each class. Classes beyond the end of the list have 1.
+    pub class_weights: Vec<f64>,
+    /// A factor on each feature, or none at all.
+    pub feature_weights: Vec<f32>,
+    /// See [`SolverParams::tolerance`].
+    pub tolerance: f64,
+    /// SMO steps after which a pair gives up; see [`Model::converged`].
+    pub max_iterations: u64,
+    /// Memory for kernel values, shared by all threads. It never changes a result.
+    pub cache_bytes: usize,
+}
+
+impl Default for SvmParams {
+    fn default() -> Self {
+        let SolverParams {
+            tolerance,
+            max_iterations,
+            cache_bytes,
+        } = SolverParams::default();
+        Self {
+            kernel: Kernel::Rbf { gamma: 0.1 },
+            c: 10.0,
+            slope: 30.0,
+            class_weights: Vec::new(),
+            feature_weights: Vec::new(),
+            tolerance,
+            max_iterations,
+            cache_bytes,
+        }
+    }
+}
+
+impl SvmParams {
+    /// Fits a model to `features`, shape `(rows, features)`, and each row's class.
+    ///
+    /// Class numbers may have gaps; a class with no rows gets probability 0.
+    pub fn fit(&self, features: ArrayView2<f32>, classes: &[usize]) -> Result<Model, Error> {
+        let points = self.points(features)?;
+        let members = Members::of_training_set(classes, features.nrows())?;
+        let pairs = members.pairs();
+        let machines = solve_all(
+            &points,
+            self,
+            pairs,
+            |&pair| members.size(pair),
+            |solver, pair| {
+                let mut dual = Dual::default();
+                let report = solver.fit(&mut dual, &members.examples(pair, self))?;
+                Ok(Machine::new(pair, &dual, report))
+            },
+        )?;
+        Ok(Model::from_machines(&points, self, &members, machines))
+    }
+
+    /// Checks the settings and the features, and binds them together.
+    pub(crate) fn points<'a>(&self, features: ArrayView2<'a, f32>) -> Result<Points<'a>, Error> {
+        self.check()?;
+        Ok(Points::weighted(
+            features,
+            self.kernel,
+            &self.feature_weights,
+        )?)
+    }
+
+    /// Checks all but the kernel.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let positive = svm_core::Error::unless_positive;
+        positive("C", self.c)?;
+        positive("the slope A", self.slope)?;
+        positive("the tolerance", self.tolerance)?;
+        for (class, &weight) in self.class_weights.iter().enumerate() {
+            positive("a class weight", weight)?;
+            positive("C times a class weight", self.cost(class))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn cost(&self, class: usize) -> f64 {
+        self.c * self.class_weights.get(class).unwrap_or(&1.0)
+    }
+}

@@ -1,0 +1,273 @@
+//! Class probabilities of a fixed set of rows, kept up to date as an SVM learns.
+
+use std::cmp::Ordering;
+
+use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_blocks};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+use svm_core::check_features;
+
+use crate::coupling::{self, Coupling};
+use crate::incremental::Stamp;
+use crate::pairs::Pair;
+use crate::row_slots::{Plan, RowSlots};
+use crate::{Error, IncrementalSvm};
+
+/// Beyond this much memory for the pairs' decision values, they are computed anew each time.
+/// It is not a setting, because it decides the order of sums, and so the last bits of a result.
+const MAX_SUM_BYTES: usize = 256 << 20;
+
+/// Refreshes after which decision values are summed from zero, before rounding can add up.
+const REBUILD_PERIOD: usize = 2000;
+
+/// Stored kernel values go mostly to rows whose coefficients still move, and those are fewer than this.
+const MAX_SLOTS: usize = 4096;
+
+/// The probabilities of some rows, such as a pool or a test set, under an [`IncrementalSvm`].
+///
+/// A refresh costs in proportion to the coefficients that changed. Kernel values are stored within
+/// the SVM's `cache_bytes`.
+#[derive(Clone, Debug)]
+pub struct Scores<'a> {
+    features: ArrayView2<'a, f32>,
+    probabilities: Array2<f32>,
+    /// The kernel that `columns`, `slots` and the strips' values belong to.
+    kernel_stamp: Option<Stamp>,
+    columns: Columns,
+    slots: RowSlots,
+    strips: Vec<Strip>,
+    /// The coefficients that the strips' sums hold.
+    applied: Vec<Applied>,
+    /// The slope that `probabilities` holds.
+    slope: f64,
+    n_refreshes: usize,
+}
+
+/// What is kept for [`WIDTH`] rows.
+#[derive(Clone, Debug, Default)]
+struct Strip {
+    /// Each pair's decision values, without the bias.
+    sums: Vec<Sums>,
+    /// Kernel values, by slot.
+    kernel: Vec<Block>,
+}
+
+#[derive(Clone, Debug)]
+struct Applied {
+    pair: Pair,
+    stamp: Option<Stamp>,
+    support: Vec<(usize, f64)>,
+}
+
+impl<'a> Scores<'a> {
+    /// Scores for `features`, shape `(rows, features)`. Nothing is computed before the first refresh.
+    pub fn new(features: ArrayView2<'a, f32>) -> Result<Self, Error> {
+        check_features(features, features.ncols())?;
+        Ok(Self {
+            features,
+            probabilities: Array2::zeros((features.nrows(), 0)),
+            kernel_stamp: None,
+            columns: Columns::default(),
+            slots: RowSlots::default(),
+            strips: Vec::new(),
+            applied: Vec::new(),
+            slope: 0.0,
+            n_refreshes: 0,
+        })
+    }
+
+    /// The probabilities as of the last refresh, shape `(rows, classes)`.
+    pub fn probabilities(&self) -> ArrayView2<'_, f32> {
+        self.probabilities.view()
+    }
+
+    /// Catches up with `svm`, and returns the probabilities, shape `(rows, svm.n_classes())`.
+    ///
+    /// With labels of one class, that class has probability 1. If nothing changed, this is free.
+    pub fn refresh(&mut self, svm: &IncrementalSvm) -> Result<ArrayView2<'_, f32>, Error> {
+        if self.kernel_stamp != Some(svm.kernel_stamp) {
+            self.adopt_kernel(svm)?;
+        }
+        let shape = (self.features.nrows(), svm.n_classes());
+        let stamps = svm.pairs.values().map(|fitted| Some(fitted.stamp));
+        let current = stamps.eq(self.applied.iter().map(|applied| applied.stamp))
+            && self.slope == svm.params().slope;
+        if self.probabilities.dim() != shape {
+            self.probabilities = Array2::zeros(shape);
+        } else if current {
+            return Ok(self.probabilities.view());
+        }
+        if !self.probabilities.is_empty() {
+            self.recompute(svm);
+        }
+        Ok(self.probabilities.view())
+    }
+
+    fn adopt_kernel(&mut self, svm: &IncrementalSvm) -> Result<(), Error> {
+        let (n_training_rows, expected) = svm.points.features().dim();
+        if self.features.ncols() != expected {
+            return Err(svm_core::Error::FeatureCount {
+                found: self.features.ncols(),
+                expected,
+            }
+            .into());
+        }
+        self.columns.pack(svm.points.space(), self.features.rows());
+        self.slots = RowSlots::new(n_training_rows);
+        self.strips
+            .resize_with(self.columns.n_strips(), Strip::default);
+        self.strips
+            .iter_mut()
+            .for_each(|strip| strip.kernel.clear());
+        self.applied.clear();
+        self.kernel_stamp = Some(svm.kernel_stamp);
+        Ok(())
+    }
+
+    fn recompute(&mut self, svm: &IncrementalSvm) {
+        let sum_bytes = self.strips.len() * svm.pairs.len() * size_of::<Sums>();
+        let keep_sums = sum_bytes <= MAX_SUM_BYTES;
+        self.n_refreshes += 1;
+        let from_zero = !keep_sums
+            || self.n_refreshes.is_multiple_of(REBUILD_PERIOD)
+            || !svm
+                .pairs
+                .keys()
+                .eq(self.applied.iter().map(|applied| &applied.pair));
+        if from_zero {
+            self.applied = svm
+                .pairs
+                .keys()
+                .map(|&pair| Applied {
+                    pair,
+                    stamp: None,
+                    support: Vec::new(),
+                })
+                .collect();
+        }
+        self.slope = svm.params().slope;
+
+        let spare_bytes =
+            svm.params()
+                .cache_bytes
+                .saturating_sub(if keep_sums { sum_bytes } else { 0 });
+        let capacity = (spare_bytes / (self.strips.len() * size_of::<Block>())).min(MAX_SLOTS);
+        let (plan, updates) = self.plan_updates(svm, capacity);
+        let queries = svm.points.queries(plan.fresh.iter().copied());
+        let coupling = Coupling::new(svm.machines(), svm.members.present(), svm.n_classes());
+
+        let n_terms: usize = updates.iter().map(|(_, terms)| terms.len()).sum();
+        let strip_cost = WIDTH
+            * (queries.len() * queries.cost()
+                + 4 * n_terms
+                + 30 * svm.n_classes()
+                + 30 * svm.pairs.len());
+        let Self {
+            columns,
+            strips,
+            probabilities,
+            slope,
+            ..
+        } = self;
+        let out = probabilities
+            .as_slice_mut()
+            .expect("a new array is contiguous");
+        strips
+            .par_iter_mut()
+            .zip(out.par_chunks_mut(WIDTH * svm.n_classes()))
+            .enumerate()
+            .with_min_len(TASK_COST / strip_cost)
+            .for_each_init(Scratch::default, |scratch, (index, (strip, out))| {
+                let sums = if keep_sums {
+                    &mut strip.sums
+                } else {
+                    &mut scratch.sums
+                };
+                if from_zero {
+                    sums.clear();
+                    sums.resize(coupling.n_pairs(), [0.0; WIDTH]);
+                }
+                queries.evaluate_on_strip(columns, index, &mut scratch.fresh);
+                for (pair, terms) in &updates {
+                    add_weighted_blocks(&strip.kernel, &scratch.fresh, terms, &mut sums[*pair]);
+                }
+                coupling.write_probabilities(sums, *slope, &mut scratch.coupling, out);
+                strip.store(&scratch.fresh, &plan.destinations, capacity);
+            });
+    }
+
+    /// For each pair that changed, its position and the terms that bring its sums up to date.
+    fn plan_updates(
+        &mut self,
+        svm: &IncrementalSvm,
+        capacity: usize,
+    ) -> (Plan, Vec<(usize, Vec<Term>)>) {
+        let mut updates = Vec::new();
+        for (position, (applied, fitted)) in
+            self.applied.iter_mut().zip(svm.pairs.values()).enumerate()
+        {
+            if applied.stamp.replace(fitted.stamp) != Some(fitted.stamp) {
+                updates.push((
+                    position,
+                    differences(&applied.support, &fitted.machine.support),
+                ));
+                applied.support.clone_from(&fitted.machine.support);
+            }
+        }
+        let mut plan = self.slots.plan(
+            updates
+                .iter()
+                .flat_map(|(_, terms)| terms)
+                .map(|term| term.index as usize),
+        );
+        for term in updates.iter_mut().flat_map(|(_, terms)| terms) {
+            term.index = self.slots.index(term.index as usize);
+        }
+        self.slots.admit(&mut plan, capacity);
+        (plan, updates)
+    }
+}
+
+impl Strip {
+    fn store(&mut self, blocks: &[Block], slots: &[usize], capacity: usize) {
+        for (&block, &slot) in blocks.iter().zip(slots) {
+            if slot < self.kernel.len() {
+                self.kernel[slot] = block;
+            } else {
+                // Reserved memory costs nothing until it is written; growing would copy and overshoot.
+                self.kernel.reserve_exact(capacity - slot);
+                self.kernel.push(block);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    fresh: Vec<Block>,
+    sums: Vec<Sums>,
+    coupling: coupling::Scratch,
+}
+
+/// `new - old` by training row, without zeros. Both are in ascending order of rows.
+fn differences(mut old: &[(usize, f64)], mut new: &[(usize, f64)]) -> Vec<Term> {
+    const END: (usize, f64) = (usize::MAX, 0.0);
+    let mut terms = Vec::new();
+    while !(old.is_empty() && new.is_empty()) {
+        let (before, after) = (*old.first().unwrap_or(&END), *new.first().unwrap_or(&END));
+        let (row, change) = match before.0.cmp(&after.0) {
+            Ordering::Less => (before.0, -before.1),
+            Ordering::Equal => (after.0, after.1 - before.1),
+            Ordering::Greater => after,
+        };
+        old = &old[usize::from(before.0 == row)..];
+        new = &new[usize::from(after.0 == row)..];
+        if change != 0.0 {
+            terms.push(Term {
+                index: row as u32,
+                weight: change as f32,
+            });
+        }
+    }
+    terms
+}
