@@ -1,15 +1,22 @@
-use std::path::PathBuf;
+//! One-line errors that give the place, what was found and what would be accepted.
 
-/// Why a table could not be read or scaled.
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+/// Why a table could not be read, scaled or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A file cannot be used as it is.
-    #[error("{}: {problem}", path.display())]
+    /// A file cannot be read, used or written.
+    #[error("{}: {problem}", place(path, *row, column.as_deref()))]
     File {
-        /// The file.
+        /// The file, followed by the entry's name if the fault lies inside a zip.
         path: PathBuf,
-        /// What is wrong with it.
+        /// The row as a spreadsheet numbers it: from 1, counting titles and the header.
+        row: Option<usize>,
+        /// The column's name, or its number from 1 if it has none.
+        column: Option<String>,
+        /// What was found, and what would be accepted.
         problem: String,
     },
     /// A matrix has another width than the one a scaler was fitted on.
@@ -20,4 +27,130 @@ pub enum Error {
         /// Columns fitted.
         expected: usize,
     },
+}
+
+fn place(path: &Path, row: Option<usize>, column: Option<&str>) -> String {
+    let mut place = printable(&path.to_string_lossy());
+    if let Some(row) = row {
+        let _ = write!(place, ", row {row}");
+    }
+    if let Some(column) = column {
+        let _ = write!(place, ", column {}", quoted(column));
+    }
+    place
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+/// An [`Error::File`] on its way up to the code that knows the path.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub row: Option<usize>,
+    pub column: Option<String>,
+    pub problem: String,
+}
+
+impl Fault {
+    pub fn new(problem: impl Into<String>) -> Self {
+        Self {
+            row: None,
+            column: None,
+            problem: problem.into(),
+        }
+    }
+
+    pub fn no_rows() -> Self {
+        Self::new("there are no rows of data")
+    }
+
+    /// A library's complaint about a file that should be of the given `kind`.
+    pub fn damaged(kind: &str, cause: impl std::fmt::Display) -> Self {
+        Self::new(format!(
+            "this is not a complete, readable {kind} file ({cause})"
+        ))
+    }
+
+    pub fn in_row(self, row: usize) -> Self {
+        Self {
+            row: Some(row),
+            ..self
+        }
+    }
+
+    /// Turns a row number within a block into one within the file.
+    pub fn after_rows(self, earlier: usize) -> Self {
+        Self {
+            row: self.row.map(|row| row + earlier),
+            ..self
+        }
+    }
+
+    pub fn in_column(self, name: &str) -> Self {
+        Self {
+            column: Some(name.to_owned()),
+            ..self
+        }
+    }
+
+    pub fn in_file(self, path: &Path) -> Error {
+        let Self {
+            row,
+            column,
+            problem,
+        } = self;
+        Error::File {
+            path: path.to_owned(),
+            row,
+            column,
+            problem: printable(&problem),
+        }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(cause: std::io::Error) -> Self {
+        Self::new(cause.to_string())
+    }
+}
+
+/// A user's text for a message: in backticks, short, and unable to steer a terminal.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}…`", printable(&text[..end])),
+        None => format!("`{}`", printable(text)),
+    }
+}
+
+/// The first few of `names`, quoted, and how many more there are.
+pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let mut names = names.into_iter();
+    let shown = names
+        .by_ref()
+        .take(SHOWN)
+        .map(quoted)
+        .collect::<Vec<_>>()
+        .join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// "1 row", "2 rows".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
 }

@@ -1,153 +1,283 @@
-//! A whole file as a feature matrix with labels.
+//! A whole file as a feature matrix with labels and ids.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use ndarray::Array2;
 
-use crate::Error;
+use crate::binding::{Binding, Wanted};
+use crate::columns::{Choice, Roles};
+use crate::encode::encode;
+use crate::error::{Fault, Result, quoted};
+use crate::fit::Training;
+use crate::format::{Hints, Naming, Outline, Source};
+use crate::labels::{LabelColumn, libsvm_key, read_labels};
+use crate::reader::Reader;
+use crate::rows::{Plan, retain_rows};
+use crate::{EcoTaxaObject, Error, Ids, ReadOptions, Report, Role, Schema, class_key};
 
-/// Which column holds the classes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Label {
-    /// The column called `label`.
-    #[default]
-    Find,
-    /// A column's name or, in a file with no header, its number from 1.
-    Column(String),
-}
-
-/// The user's choices about a table's columns.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The label column.
-    pub label: Label,
-    /// The id column, by name or number from 1.
-    pub id: Option<String>,
-}
-
-/// A table, ready to learn from.
+/// A table, ready to learn from. Its rows are in the file's order.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Table {
-    /// (rows, features), with missing cells imputed.
+    /// (rows, features) in row-major order, all finite and not yet scaled.
     pub features: Array2<f32>,
     /// Each row's index into `classes`, or `None` if it is unlabelled.
     pub labels: Vec<Option<usize>>,
-    /// Class names, sorted.
+    /// Class names, sorted: by value if all are numbers.
     pub classes: Vec<String>,
+    /// Each row's id.
+    pub ids: Ids,
     /// The rows, from 0 and ascending, in which a cell was imputed.
     pub incomplete_rows: Vec<usize>,
+    /// For an EcoTaxa file, each row's images and annotation status.
+    pub ecotaxa: Option<Vec<EcoTaxaObject>>,
+    /// What a model must keep to read other files into the same features.
+    pub schema: Schema,
+    /// What was used, left out, imputed and merged.
+    pub report: Report,
+    path: PathBuf,
 }
 
 impl Table {
-    /// Reads comma-separated or LIBSVM text.
+    /// Reads a table in any of the crate's formats, and works out whatever `options` leaves open.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
         let path = path.as_ref();
-        read(path, options).map_err(|problem| Error::File {
-            path: path.into(),
-            problem: problem.to_string(),
+        let (mut source, outline) = Source::open(path, &Hints::new(options))?;
+        Self::fit(path, &mut source, &outline, options).map_err(|fault| source.places.locate(fault))
+    }
+
+    fn fit(
+        path: &Path,
+        source: &mut Source,
+        outline: &Outline,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let roles = Roles::new(outline, options)?;
+        let label = roles.find_label()?;
+        let id = roles.find_id(label)?;
+        let width = outline.names.len();
+        let choices = (0..width)
+            .map(|column| roles.choose(column, label, id))
+            .collect::<Result<Vec<_>>>()?;
+        let mut plan = Plan::new(width, id);
+        for (column, choice) in choices.iter().enumerate() {
+            match choice {
+                Choice::Numbers => _ = plan.add_numbers(Some(column)),
+                Choice::Categories | Choice::Undecided => _ = plan.add_words(column),
+                Choice::Label | Choice::Id | Choice::LeaveOut(_) => {}
+            }
+        }
+        let label = label.map(|column| LabelColumn {
+            column,
+            slot: plan.add_words(column),
+        });
+        let slots = plan.slots.clone();
+
+        let mut reader = Reader::new(plan, &roles)?;
+        let mut rows = reader.read_all(source, outline.n_rows)?;
+        let mut report = Report {
+            notes: outline.notes.iter().cloned().chain(reader.note()).collect(),
+            ..Report::default()
+        };
+        let ecotaxa = reader.merger.map(|merger| merger.objects);
+        let (labels, classes) =
+            read_labels(label, outline, &rows, ecotaxa.as_deref(), &mut report)?;
+        let training = Training {
+            outline,
+            roles: &roles,
+            choices: &choices,
+            slots: &slots,
+            rows: &rows,
+            labels: &labels,
+        };
+        let (schema, inputs) = training.fit(&mut report)?;
+        let (features, incomplete_rows) = encode(&schema, &inputs, &mut rows, &mut report)?;
+        Ok(Self {
+            features,
+            labels,
+            classes,
+            ids: rows.ids,
+            incomplete_rows,
+            ecotaxa,
+            schema,
+            report,
+            path: path.to_owned(),
         })
     }
-}
 
-type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
-
-fn read(path: &Path, options: &ReadOptions) -> Fallible<Table> {
-    let text = std::fs::read_to_string(path)?;
-    let (names, rows) = if text.contains(',') {
-        delimited(&text, options)?
-    } else {
-        libsvm(&text)?
-    };
-    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let mut features = Array2::from_shape_fn((rows.len(), width), |(row, column)| {
-        rows[row].get(column).copied().unwrap_or(0.0)
-    });
-    let incomplete_rows = (0..rows.len())
-        .filter(|&row| rows[row].iter().any(|value| value.is_nan()))
-        .collect();
-    for mut column in features.columns_mut() {
-        let mut known: Vec<f32> = column
-            .iter()
-            .copied()
-            .filter(|value| !value.is_nan())
-            .collect();
-        known.sort_by(f32::total_cmp);
-        let median = known.get(known.len() / 2).copied().unwrap_or(0.0);
-        column.mapv_inplace(|value| if value.is_nan() { median } else { value });
+    pub(crate) fn read_as(
+        schema: &Schema,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<Self, Error> {
+        let mut binding = Binding::open(schema, path, options, Wanted::FeaturesAndLabels)?;
+        Self::bound(schema, path, &mut binding).map_err(|fault| binding.source.places.locate(fault))
     }
-    let classes: BTreeSet<_> = names
-        .iter()
-        .filter(|name| !name.is_empty())
-        .cloned()
-        .collect();
-    let classes = Vec::from_iter(classes);
-    let labels = names
-        .iter()
-        .map(|name| classes.binary_search(name).ok())
-        .collect();
-    Ok(Table {
-        features,
-        labels,
-        classes,
-        incomplete_rows,
-    })
-}
 
-fn delimited(text: &str, options: &ReadOptions) -> Fallible<(Vec<String>, Vec<Vec<f32>>)> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .from_reader(text.as_bytes());
-    let records: Vec<_> = reader.records().collect::<Result<_, _>>()?;
-    let first = records.first().ok_or("the file is empty")?;
-    let has_header = first.iter().all(|cell| cell.parse::<f32>().is_err());
-    let find = |name: &str| {
-        let number = name
-            .parse::<usize>()
-            .ok()
-            .filter(|n| (1..=first.len()).contains(n));
-        (first.iter().position(|cell| has_header && cell == name))
-            .or(number.map(|n| n - 1))
-            .ok_or(format!("there is no column `{name}`"))
-    };
-    let label = match &options.label {
-        Label::Find => find("label")?,
-        Label::Column(name) => find(name)?,
-    };
-    let id = options.id.as_deref().map(find).transpose()?;
-    let (mut names, mut rows) = (Vec::new(), Vec::new());
-    for record in &records[usize::from(has_header)..] {
-        names.push(record[label].to_owned());
-        let cells = record
+    fn bound(schema: &Schema, path: &Path, binding: &mut Binding) -> Result<Self> {
+        let mut rows = binding
+            .reader
+            .read_all(&mut binding.source, binding.outline.n_rows)?;
+        binding.learn_words(schema, &rows);
+        let mut report = std::mem::take(&mut binding.report);
+        report.notes.extend(binding.reader.note());
+        let ecotaxa = binding.reader.merger.take().map(|merger| merger.objects);
+        let (labels, classes) = read_labels(
+            binding.label,
+            &binding.outline,
+            &rows,
+            ecotaxa.as_deref(),
+            &mut report,
+        )?;
+        let (features, incomplete_rows) = encode(schema, &binding.inputs, &mut rows, &mut report)?;
+        Ok(Self {
+            features,
+            labels,
+            classes,
+            ids: rows.ids,
+            incomplete_rows,
+            ecotaxa,
+            schema: schema.clone(),
+            report,
+            path: path.to_owned(),
+        })
+    }
+
+    /// Drops the unlabelled rows, and gives the class of each row that is left: what a learner is
+    /// trained on. Fails, with nothing dropped, if there are fewer than two classes.
+    pub fn retain_labelled(&mut self) -> Result<Vec<usize>, Error> {
+        let classes: Vec<usize> = self.labels.iter().flatten().copied().collect();
+        let found = match classes.first() {
+            None => "no row has a label".to_owned(),
+            Some(&only) if classes.iter().all(|&class| class == only) => format!(
+                "every labelled row has the class {}",
+                quoted(&self.classes[only])
+            ),
+            Some(_) => {
+                self.retain_rows(&self.labels.iter().map(Option::is_some).collect::<Vec<_>>());
+                return Ok(classes);
+            }
+        };
+        let hint = if self.ecotaxa.is_some() {
+            " among the validated objects"
+        } else {
+            ""
+        };
+        Err(self.fault_in(
+            Role::Label,
+            format!("{found}, but at least two classes are needed{hint}"),
+        ))
+    }
+
+    /// Keeps the rows whose entry in `keep` is true, without copying the matrix.
+    ///
+    /// # Panics
+    /// If `keep` does not have an entry for each row.
+    pub fn retain_rows(&mut self, keep: &[bool]) {
+        assert_eq!(
+            keep.len(),
+            self.features.nrows(),
+            "`keep` needs an entry for each row"
+        );
+        if !keep.contains(&false) {
+            return;
+        }
+        let kept: Vec<usize> = (0..keep.len()).filter(|&row| keep[row]).collect();
+        let width = self.features.ncols();
+        let features = std::mem::take(&mut self.features);
+        // The field is public, so a caller may have sliced or transposed it.
+        let n_cells = features.len();
+        let mut cells = match features.is_standard_layout() {
+            true => {
+                let (mut cells, offset) = features.into_raw_vec_and_offset();
+                cells.drain(..offset.unwrap_or(0));
+                cells.truncate(n_cells);
+                cells
+            }
+            false => features.into_iter().collect(),
+        };
+        retain_rows(&mut cells, width, keep);
+        self.features =
+            Array2::from_shape_vec((kept.len(), width), cells).expect("whole rows were kept");
+        retain_rows(&mut self.labels, 1, keep);
+        self.ids.retain(keep);
+        self.incomplete_rows = self
+            .incomplete_rows
+            .iter()
+            .filter_map(|row| kept.binary_search(row).ok())
+            .collect();
+        if let Some(objects) = &mut self.ecotaxa {
+            *objects = kept
+                .iter()
+                .map(|&row| std::mem::take(&mut objects[row]))
+                .collect();
+        }
+    }
+
+    /// Renumbers the classes so that they begin with `known`, in its order and spelling. Classes
+    /// that only this table has come after.
+    pub fn align_classes(&mut self, known: &[String]) {
+        let is_libsvm = self.schema.0.naming == Naming::Index;
+        let key = |name: &str| {
+            if is_libsvm {
+                libsvm_key(name)
+            } else {
+                class_key(name)
+            }
+        };
+        let indices: HashMap<_, _> = known
             .iter()
             .enumerate()
-            .filter(|&(at, _)| at != label && Some(at) != id);
-        let values = cells.map(|(_, cell)| {
-            if cell == "?" {
-                Ok(f32::NAN)
-            } else {
-                cell.parse()
-            }
-        });
-        rows.push(values.collect::<Result<_, _>>()?);
+            .map(|(index, name)| (key(name), index))
+            .collect();
+        let own = std::mem::replace(&mut self.classes, known.to_vec());
+        let renumbered: Vec<usize> = (own.into_iter())
+            .map(|name| {
+                indices.get(&key(&name)).copied().unwrap_or_else(|| {
+                    self.classes.push(name);
+                    self.classes.len() - 1
+                })
+            })
+            .collect();
+        self.labels
+            .iter_mut()
+            .flatten()
+            .for_each(|class| *class = renumbered[*class]);
     }
-    Ok((names, rows))
-}
 
-fn libsvm(text: &str) -> Fallible<(Vec<String>, Vec<Vec<f32>>)> {
-    let (mut names, mut rows) = (Vec::new(), Vec::new());
-    for mut words in text.lines().map(str::split_whitespace) {
-        let Some(name) = words.next() else { continue };
-        let mut row = Vec::new();
-        for word in words {
-            let (index, value) = word.split_once(':').ok_or("expected index:value")?;
-            let index = usize::from(index.parse::<std::num::NonZeroU16>()?.get());
-            row.resize(row.len().max(index), 0.0);
-            row[index - 1] = value.parse()?;
+    /// Fails if a row has no id or shares one, so that an answer could reach the wrong row.
+    pub fn check_unique_ids(&self) -> Result<(), Error> {
+        let mut first_rows = foldhash::HashMap::default();
+        for (id, row) in self.ids.iter().zip(1..) {
+            let first: usize = *first_rows.entry(id.clone()).or_insert(row);
+            let found = match () {
+                () if id.is_empty() => format!("data row {row} has no id"),
+                () if first != row => format!(
+                    "data rows {first} and {row} both have the id {}",
+                    quoted(&id)
+                ),
+                () => continue,
+            };
+            return Err(self.fault_in(
+                Role::Id,
+                format!("{found}; give each row its own, or pass --id with another column"),
+            ));
         }
-        names.push(name.to_owned());
-        rows.push(row);
+        Ok(())
     }
-    Ok((names, rows))
+
+    fn fault_in(&self, role: Role, problem: String) -> Error {
+        let column = self
+            .report
+            .columns
+            .iter()
+            .find(|column| column.role == role);
+        Fault {
+            row: None,
+            column: column.map(|column| column.name.clone()),
+            problem,
+        }
+        .in_file(&self.path)
+    }
 }

@@ -1,0 +1,294 @@
+//! Decides each column's role from the user's choices, its name and its first rows.
+
+mod names;
+mod values;
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+pub(crate) use self::names::{Directory, is_telling_name, name_key};
+pub(crate) use self::values::{Content, category_key, is_row_counter, judge};
+use crate::error::{Fault, Result, listed, quoted};
+use crate::format::{Naming, Outline};
+use crate::limits::MAX_CATEGORIES;
+use crate::number::is_missing;
+use crate::{Label, ReadOptions, Reason, ecotaxa};
+
+/// What will be done with a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Choice {
+    Label,
+    Id,
+    LeaveOut(Reason),
+    /// Its first rows are numbers, so the rest must be.
+    Numbers,
+    Categories,
+    /// It is read as text, and judged once all of it is known.
+    Undecided,
+}
+
+/// The roles of one file's columns.
+pub(crate) struct Roles<'a> {
+    outline: &'a Outline,
+    pub directory: Directory<'a>,
+    pub is_ecotaxa: bool,
+    options: &'a ReadOptions,
+    ignored: HashSet<usize>,
+    categorical: HashSet<usize>,
+    /// Columns that the user wants as features.
+    pub insisted: HashSet<usize>,
+}
+
+impl<'a> Roles<'a> {
+    pub fn new(outline: &'a Outline, options: &'a ReadOptions) -> Result<Self> {
+        let directory = Directory::new(outline);
+        let find_all = |names: &[String]| {
+            names
+                .iter()
+                .map(|name| directory.find(name))
+                .collect::<Result<HashSet<_>>>()
+        };
+        let (ignored, categorical) = (
+            find_all(&options.ignore_columns)?,
+            find_all(&options.categorical_columns)?,
+        );
+        let insisted = &find_all(&options.use_columns)? | &categorical;
+        if let Some(&both) = ignored.intersection(&insisted).min() {
+            return Err(
+                Fault::new("it cannot be both used and ignored").in_column(&outline.title(both))
+            );
+        }
+        if outline.naming == Naming::Index && (!categorical.is_empty() || options.id.is_some()) {
+            return Err(Fault::new(
+                "LIBSVM features are numbers, and cannot be categories or ids",
+            ));
+        }
+        let is_ecotaxa = ecotaxa::recognises(&outline.names);
+        Ok(Self {
+            outline,
+            directory,
+            is_ecotaxa,
+            options,
+            ignored,
+            categorical,
+            insisted,
+        })
+    }
+
+    /// The columns about which the user said nothing.
+    fn open_columns(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.outline.names.len())
+            .filter(|column| !self.ignored.contains(column) && !self.insisted.contains(column))
+    }
+
+    fn phrase(&self, column: usize) -> String {
+        names::words(&self.outline.names[column]).join(" ")
+    }
+
+    pub fn find_label(&self) -> Result<Option<usize>> {
+        let outline = self.outline;
+        let candidates = match &self.options.label {
+            Label::Column(name)
+                if outline.naming == Naming::Index
+                    && name != crate::format::LIBSVM_LABEL_COLUMN =>
+            {
+                return Err(Fault::new(
+                    "a LIBSVM file's labels are at the start of each row; leave --label out",
+                ));
+            }
+            Label::Column(name) => return self.directory.find(name).map(Some),
+            _ if self.is_ecotaxa => self
+                .directory
+                .get(ecotaxa::CATEGORY_COLUMN)?
+                .into_iter()
+                .collect(),
+            _ if outline.naming == Naming::Position => {
+                let is_at_an_end = |column: usize| column == 0 || column + 1 == outline.names.len();
+                let worded: Vec<_> = self.worded_columns().collect();
+                if worded.iter().all(|&column| is_at_an_end(column)) {
+                    worded
+                } else {
+                    Vec::new()
+                }
+            }
+            _ => {
+                let called = |names: &[&str]| -> Vec<_> {
+                    self.open_columns()
+                        .filter(|&column| names.contains(&self.phrase(column).as_str()))
+                        .collect()
+                };
+                Some(called(&names::LABELS[..1]))
+                    .filter(|ours| !ours.is_empty())
+                    .unwrap_or_else(|| called(&names::LABELS))
+            }
+        };
+        let titles = |columns: &[usize]| {
+            listed(
+                columns
+                    .iter()
+                    .map(|&column| outline.title(column))
+                    .collect::<Vec<_>>()
+                    .iter()
+                    .map(String::as_str),
+            )
+        };
+        let problem = match (&candidates[..], &self.options.label) {
+            (&[only], _) => return Ok(Some(only)),
+            ([], Label::IfPresent) => return Ok(None),
+            ([_, ..], _) => format!("the label could be any of the columns {}; pass --label with one of them", titles(&candidates)),
+            ([], _) if self.is_ecotaxa => format!("there is no column `{}`; export the annotations too, or pass --label", ecotaxa::CATEGORY_COLUMN),
+            ([], _) if outline.naming == Naming::Position => {
+                format!("the file has no header to name a label column; pass --label with its number, from 1 to {}", outline.names.len())
+            }
+            ([], _) => match &self.worded_columns().collect::<Vec<_>>()[..] {
+                [] => "no column is called `label` or `class`; pass --label with the label column's name".to_owned(),
+                worded => format!("no column is called `label` or `class`; pass --label with the label column's name, perhaps {}", titles(worded)),
+            },
+        };
+        Err(Fault::new(problem))
+    }
+
+    /// Columns whose first rows are a few words, or one, as in a file sorted by class.
+    fn worded_columns(&self) -> impl Iterator<Item = usize> {
+        self.open_columns().filter(|&column| {
+            matches!(
+                self.sample_content(column),
+                Content::Categories | Content::Other(Reason::OneWord)
+            )
+        })
+    }
+
+    /// The column that the user names, or one called `id`, or a first column that names each row.
+    pub fn find_id(&self, label: Option<usize>) -> Result<Option<usize>> {
+        let id = match &self.options.id {
+            Some(name) => Some(self.directory.find(name)?),
+            None if self.outline.naming != Naming::Header => None,
+            None => {
+                let cells = || self.outline.cells(0);
+                let names_rows = || {
+                    let is_id = match names::reason(&self.outline.names[0]) {
+                        Some(Reason::Identifier) => true,
+                        // An index of numbers is no better than the row's own number.
+                        Some(Reason::Unnamed) => self.sample_content(0) != Content::Numbers,
+                        _ => false,
+                    };
+                    is_id
+                        && cells()
+                            .filter(|cell| !cell.is_empty())
+                            .collect::<HashSet<_>>()
+                            .len()
+                            == cells().count()
+                };
+                let called = self.directory.get(if self.is_ecotaxa {
+                    ecotaxa::ID_COLUMN
+                } else {
+                    "id"
+                })?;
+                let found = called
+                    .or_else(|| (!self.outline.names.is_empty() && names_rows()).then_some(0));
+                found.filter(|&id| Some(id) != label && self.open_columns().any(|open| open == id))
+            }
+        };
+        match id {
+            Some(id) if Some(id) == label => {
+                Err(Fault::new("it cannot be both the id and the label")
+                    .in_column(&self.outline.title(id)))
+            }
+            _ => Ok(id),
+        }
+    }
+
+    pub fn choose(&self, column: usize, label: Option<usize>, id: Option<usize>) -> Result<Choice> {
+        let is_insisted = self.insisted.contains(&column);
+        let is_key = [label, id].contains(&Some(column));
+        Ok(match () {
+            () if is_key && is_insisted => {
+                return Err(Fault::new(format!(
+                    "{} is the label or the id, so it cannot be a feature too",
+                    quoted(&self.outline.title(column))
+                )));
+            }
+            () if Some(column) == label => Choice::Label,
+            () if Some(column) == id => Choice::Id,
+            () if self.ignored.contains(&column) => Choice::LeaveOut(Reason::Ignored),
+            () if self.categorical.contains(&column) => Choice::Categories,
+            () if self.outline.sample.is_empty() && self.outline.n_rows.is_some() => {
+                Choice::Numbers
+            }
+            () => {
+                let content = self.sample_content(column);
+                match self.reason(column, content).filter(|_| !is_insisted) {
+                    Some(reason) => Choice::LeaveOut(reason),
+                    None if content == Content::Numbers && self.is_all_numbers(column) => {
+                        Choice::Numbers
+                    }
+                    None => Choice::Undecided,
+                }
+            }
+        })
+    }
+
+    /// Why a column is no feature, as far as that is certain before all of it is read.
+    fn reason(&self, column: usize, content: Content) -> Option<Reason> {
+        let Outline {
+            naming,
+            names,
+            notation,
+            ..
+        } = self.outline;
+        let cells = self.outline.cells(column);
+        let has_fractions = || {
+            cells
+                .clone()
+                .filter_map(|cell| notation.number(cell))
+                .any(|value| value.fract() != 0.0)
+        };
+        let by_name = if self.is_ecotaxa {
+            ecotaxa::reason(&names[column]).or_else(|| {
+                names::reason(&names[column]).filter(|&reason| reason != Reason::Metadata)
+            })
+        } else {
+            names::reason(&names[column])
+        };
+        let by_name = by_name.filter(|reason| match reason {
+            // An inner diameter, an index of refraction, a count of comments.
+            Reason::Identifier | Reason::RowCounter => {
+                content != Content::Numbers || !has_fractions()
+            }
+            Reason::FreeText => content != Content::Numbers,
+            _ => true,
+        });
+        by_name.or_else(|| match content {
+            Content::Numbers => {
+                values::digits_reason(cells, column == 0 && *naming == Naming::Position)
+            }
+            Content::Other(reason) if values::n_levels(cells) > MAX_CATEGORIES => Some(reason),
+            Content::Other(_) | Content::Categories => None,
+        })
+    }
+
+    /// Whether a column's name has a word such as `class` in it.
+    pub fn is_named_like_a_label(&self, column: usize) -> bool {
+        names::words(&self.outline.names[column])
+            .iter()
+            .any(|word| names::LABELS.contains(&word.as_str()))
+    }
+
+    fn is_all_numbers(&self, column: usize) -> bool {
+        self.outline
+            .cells(column)
+            .all(|cell| self.outline.notation.number(cell).is_some() || is_missing(cell))
+    }
+
+    fn sample_content(&self, column: usize) -> Content {
+        if self.is_all_numbers(column) && !self.outline.cells(column).all(is_missing) {
+            return Content::Numbers;
+        }
+        let mut tally = IndexMap::new();
+        self.outline
+            .cells(column)
+            .for_each(|cell| *tally.entry(cell).or_insert(0) += 1);
+        judge(&Vec::from_iter(tally), self.outline.notation)
+    }
+}

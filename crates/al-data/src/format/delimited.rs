@@ -1,0 +1,277 @@
+//! Reads delimited text, a block to a thread. A zip's files are read as one table.
+
+use std::collections::VecDeque;
+use std::fs::File;
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::layout::{Layout, Origin};
+use super::records::{Cursor, take_block};
+use super::unpack::Piece;
+use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Hints, Naming, Outline, Places};
+use crate::ecotaxa::IMAGE_COLUMN;
+use crate::error::{Fault, Result, counted};
+use crate::limits::check_columns;
+use crate::number::trim;
+use crate::rows::{Plan, Rows, Slot, utf8};
+
+/// Rows of a zip's later files are added to the sample up to this many cells.
+const SAMPLE_MAX_CELLS: usize = 500_000;
+
+pub(super) struct Delimited {
+    file: File,
+    parts: VecDeque<Part>,
+}
+
+struct Part {
+    layout: Layout,
+    /// The name inside a zip.
+    entry: Option<String>,
+    /// The table's column for each of this file's.
+    columns: Vec<usize>,
+    is_started: bool,
+}
+
+impl Delimited {
+    pub fn open(
+        file: File,
+        pieces: Vec<Piece>,
+        origin: Origin,
+        hints: &Hints,
+        places: &mut Places,
+    ) -> Result<(Self, Outline)> {
+        let mut outline = Outline::numbered(Naming::Position, 1..1);
+        let mut names = IndexSet::new();
+        let mut parts = VecDeque::new();
+        for Piece { entry, range } in pieces {
+            places.begin(entry.as_deref());
+            let mut layout = Layout::find(&file, range, origin, hints)?;
+            if parts.is_empty() {
+                outline.notation = layout.notation;
+                outline.naming = if layout.header.is_some() {
+                    Naming::Header
+                } else {
+                    Naming::Position
+                };
+            }
+            let header = layout.header.clone().unwrap_or_else(|| {
+                (1..=layout.width)
+                    .map(|number| number.to_string())
+                    .collect()
+            });
+            // The second column of one name joins the second of that name in earlier files.
+            let mut repeats = std::collections::HashMap::new();
+            let columns: Vec<usize> = (header.into_iter())
+                .map(|name| {
+                    let repeat = *repeats
+                        .entry(name.clone())
+                        .and_modify(|count| *count += 1)
+                        .or_insert(0_usize);
+                    names.insert_full((name, repeat)).0
+                })
+                .collect();
+            check_columns(names.len())?;
+            for cells in std::mem::take(&mut layout.sample) {
+                if cells.len() >= columns.len()
+                    && (parts.is_empty() || outline.sample.len() * names.len() < SAMPLE_MAX_CELLS)
+                {
+                    let mut row = vec![String::new(); names.len()];
+                    columns
+                        .iter()
+                        .zip(cells)
+                        .for_each(|(&column, cell)| row[column] = cell);
+                    outline.sample.push(row);
+                }
+            }
+            outline.notes.append(&mut layout.notes);
+            parts.push_back(Part {
+                layout,
+                entry,
+                columns,
+                is_started: false,
+            });
+        }
+        outline.names = names.into_iter().map(|(name, _)| name).collect();
+        Ok((Self { file, parts }, outline))
+    }
+
+    pub fn unread_bytes(&self) -> u64 {
+        self.parts
+            .iter()
+            .map(|part| part.layout.data.end - part.layout.data.start)
+            .sum()
+    }
+
+    pub fn read_wave(&mut self, plan: &Plan, places: &mut Places) -> Result<Vec<Result<Rows>>> {
+        while self
+            .parts
+            .front()
+            .is_some_and(|part| part.layout.data.is_empty())
+        {
+            self.parts.pop_front();
+        }
+        let Some(part) = self.parts.front_mut() else {
+            return Ok(Vec::new());
+        };
+        if !std::mem::replace(&mut part.is_started, true) {
+            places.begin(part.entry.as_deref());
+            places.rows_read += part.layout.rows_above_data;
+        }
+        let Layout {
+            data,
+            delimiter,
+            width,
+            origin,
+            ..
+        } = &mut part.layout;
+        // A row of a few bytes still fills a whole row of the matrix.
+        let shortest_row = if *origin == Origin::Sheet { 2 } else { *width };
+        let size = (BLOCK_CELLS * shortest_row / plan.slots.len().max(1)).clamp(64, BLOCK_BYTES);
+        let mut blocks = Vec::new();
+        while blocks.len() < BLOCKS_PER_WAVE
+            && !data.is_empty()
+            && blocks.last().is_none_or(Result::is_ok)
+        {
+            blocks.push(take_block(&self.file, data, *delimiter, size));
+        }
+        let parser = Parser::new(part, plan);
+        Ok(blocks
+            .into_par_iter()
+            .map(|block| parser.parse(&block?))
+            .collect())
+    }
+}
+
+struct Parser<'a> {
+    layout: &'a Layout,
+    plan: &'a Plan,
+    /// The slot of each of this file's columns.
+    slots: Vec<Slot>,
+    /// Slots for text that only the zip's other files fill.
+    absent: Vec<Slot>,
+    /// The image column, and the folder inside the zip that its paths start from.
+    images: Option<(usize, &'a str)>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(part: &'a Part, plan: &'a Plan) -> Self {
+        let mut absent = plan.slots.clone();
+        let slots = part
+            .columns
+            .iter()
+            .map(|&column| std::mem::replace(&mut absent[column], Slot::Skip))
+            .collect();
+        absent.retain(|slot| matches!(slot, Slot::Id | Slot::Words(_)));
+        let folder = part
+            .entry
+            .as_deref()
+            .and_then(|entry| Some(&entry[..=entry.rfind('/')?]));
+        let image_column = part
+            .layout
+            .header
+            .iter()
+            .flatten()
+            .position(|name| name.eq_ignore_ascii_case(IMAGE_COLUMN));
+        Self {
+            layout: &part.layout,
+            plan,
+            slots,
+            absent,
+            images: image_column.zip(folder),
+        }
+    }
+
+    fn parse(&self, block: &[u8]) -> Result<Rows> {
+        let mut rows = Rows::new(self.plan);
+        let mut cursor = Cursor::new(block, self.layout.delimiter);
+        while cursor.start_row() {
+            rows.span += 1;
+            if cursor.has_cell() {
+                let start = cursor.clone();
+                // A cell in the wrong column is a symptom; the row's width is the cause.
+                self.parse_row(&mut cursor, &mut rows)
+                    .map_err(|fault| self.ragged(start).unwrap_or(fault).in_row(rows.span))?;
+            }
+        }
+        Ok(rows)
+    }
+
+    fn parse_row(&self, cursor: &mut Cursor, rows: &mut Rows) -> Result<()> {
+        let start = rows.numbers.len();
+        rows.numbers.resize(start + rows.n_numbers, f32::NAN);
+        rows.len += 1;
+        let is_plain = self.layout.notation.reads_plain_numbers();
+        for (column, &slot) in self.slots.iter().enumerate() {
+            if let Slot::Number(index) = slot
+                && is_plain
+                && cursor.has_cell()
+                && let Some(value) = cursor.plain_number()
+            {
+                rows.numbers[start + index] = value;
+            } else {
+                self.parse_cell(column, cursor, rows)
+                    .map_err(|fault| self.in_column(fault, column))?;
+            }
+        }
+        if cursor
+            .cells()
+            .any(|cell| !cell.is_ok_and(|cell| is_blank(&cell)))
+        {
+            return Err(Fault::new("the row has too many cells"));
+        }
+        self.absent
+            .iter()
+            .try_for_each(|&slot| rows.push_text(slot, b""))
+    }
+
+    #[inline(never)]
+    fn parse_cell(&self, column: usize, cursor: &mut Cursor, rows: &mut Rows) -> Result<()> {
+        let cell = match (cursor.has_cell(), self.layout.origin) {
+            (true, _) => cursor.cell()?,
+            (false, Origin::Sheet) => b"".into(),
+            (false, Origin::File) => return Err(Fault::new("the row has too few cells")),
+        };
+        match (self.slots[column], self.images) {
+            (Slot::Number(index), _) => {
+                rows.numbers[(rows.len - 1) * rows.n_numbers + index] =
+                    self.layout.notation.value(utf8(&cell)?)?;
+                Ok(())
+            }
+            (slot, Some((images, folder))) if images == column && !cell.is_empty() => {
+                rows.push_text(slot, &[folder.as_bytes(), cell.trim_ascii()].concat())
+            }
+            (slot, _) => rows.push_text(slot, &cell),
+        }
+    }
+
+    fn in_column(&self, fault: Fault, column: usize) -> Fault {
+        match self.layout.header.as_ref().map(|names| &names[column]) {
+            Some(name) if !name.is_empty() => fault.in_column(name),
+            _ => fault.in_column(&(column + 1).to_string()),
+        }
+    }
+
+    fn ragged(&self, mut row: Cursor) -> Option<Fault> {
+        let (expected, mut found, mut overflows) = (self.slots.len(), 0, false);
+        for cell in row.cells() {
+            found += 1;
+            overflows |= !is_blank(&cell.ok()?) && found > expected;
+        }
+        let advice = match self.layout.origin {
+            Origin::File if overflows => "put quotes around a cell that holds the separator",
+            Origin::File if found < expected => "complete the row or remove it",
+            Origin::Sheet if overflows => "clear the cells beside the table",
+            _ => return None,
+        };
+        Some(Fault::new(format!(
+            "the row has {}, but the table has {}; {advice}",
+            counted(found, "cell"),
+            counted(expected, "column")
+        )))
+    }
+}
+
+fn is_blank(cell: &[u8]) -> bool {
+    utf8(cell).is_ok_and(|text| trim(text).is_empty())
+}

@@ -1,0 +1,231 @@
+//! Turns pipes, gzip, zip and other encodings into a plain, seekable file of UTF-8.
+//!
+//! What has to be rewritten goes to an unnamed temporary file, so that memory stays flat.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use zip::ZipArchive;
+
+use super::records::read_front;
+use crate::error::{Fault, Result, listed};
+use crate::limits::check_unpacked;
+
+/// One table's text within a file.
+pub(super) struct Piece {
+    /// Its name inside a zip.
+    pub entry: Option<String>,
+    pub range: Range<u64>,
+}
+
+/// A temporary file that refuses to grow past the limit on unpacked size.
+pub(super) struct Spool {
+    file: BufWriter<File>,
+    len: u64,
+}
+
+impl Spool {
+    pub fn new() -> Result<Self> {
+        let file = tempfile::tempfile().map_err(|cause| {
+            Fault::new(format!(
+                "cannot make a temporary file to unpack it in ({cause})"
+            ))
+        })?;
+        Ok(Self {
+            file: BufWriter::with_capacity(1 << 16, file),
+            len: 0,
+        })
+    }
+
+    fn of(mut reader: impl Read, kind: &str) -> Result<File> {
+        let mut spool = Self::new()?;
+        io::copy(&mut reader, &mut spool).map_err(|cause| match cause.kind() {
+            io::ErrorKind::FileTooLarge | io::ErrorKind::StorageFull => cause.into(),
+            _ => Fault::damaged(kind, cause),
+        })?;
+        spool.finish()
+    }
+
+    pub fn finish(self) -> Result<File> {
+        let mut file = self
+            .file
+            .into_inner()
+            .map_err(io::IntoInnerError::into_error)?;
+        file.rewind()?;
+        Ok(file)
+    }
+}
+
+impl Write for Spool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        check_unpacked(u128::from(self.len) + bytes.len() as u128)?;
+        self.file.write_all(bytes)?;
+        self.len += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// The file at `path`, seekable and without its gzip wrapping.
+pub(super) fn open(path: &Path) -> Result<File> {
+    if path.is_dir() {
+        return Err(Fault::new("this is a folder, but a table is needed"));
+    }
+    let mut file = File::open(path)?;
+    if !file.metadata()?.is_file() {
+        file = Spool::of(file, "piped")?;
+    }
+    if head(&file)?.starts_with(b"\x1f\x8b") {
+        file = Spool::of(flate2::read::MultiGzDecoder::new(file), "gzip")?;
+    }
+    Ok(file)
+}
+
+/// The first bytes of `file`, which is left at its start.
+pub(super) fn head(mut file: &File) -> Result<Vec<u8>> {
+    let head = read_front(file, &(0..u64::MAX), 512)?;
+    file.rewind()?;
+    Ok(head)
+}
+
+/// `file` as UTF-8, and where its text lies.
+pub(super) fn decode(mut file: File) -> Result<(File, Range<u64>)> {
+    let (encoding, start) = match Encoding::for_bom(&head(&file)?) {
+        Some((encoding, length)) => (encoding, length as u64),
+        None => (guess_encoding(&file)?, 0),
+    };
+    if encoding != UTF_8 {
+        file.rewind()?;
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding))
+            .build(file);
+        return checked_text(Spool::of(decoded, "text")?, 0);
+    }
+    checked_text(file, start)
+}
+
+fn checked_text(file: File, start: u64) -> Result<(File, Range<u64>)> {
+    let head = head(&file)?;
+    let n_controls = head
+        .iter()
+        .filter(|&&byte| byte < b' ' && !b"\t\n\r\x1b".contains(&byte))
+        .count();
+    if n_controls > 2 && n_controls * 20 > head.len() {
+        return Err(Fault::new(format!(
+            "this is not text, or is UTF-16 with no byte-order mark; {}",
+            super::ACCEPTED
+        )));
+    }
+    let end = file.metadata()?.len();
+    Ok((file, start..end))
+}
+
+fn guess_encoding(file: &File) -> Result<&'static Encoding> {
+    const CHUNK: usize = 1 << 17;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // The detector is slow once it has met a byte outside ASCII, and one more chunk is plenty.
+    let (mut start, mut has_evidence) = (0, false);
+    loop {
+        let chunk = read_front(file, &(start..u64::MAX), CHUNK)?;
+        start += chunk.len() as u64;
+        let is_last = chunk.len() < CHUNK;
+        let is_informative = (has_evidence || !chunk.is_ascii()) && detector.feed(&chunk, is_last);
+        if is_last || std::mem::replace(&mut has_evidence, is_informative) {
+            return Ok(detector.guess(None, Utf8Detection::Allow));
+        }
+    }
+}
+
+pub(super) enum Zip {
+    Workbook(File),
+    Tables(File, Vec<Piece>),
+}
+
+/// A workbook, or the tables in a zip: its `ecotaxa*.tsv` files, or else its only table.
+pub(super) fn open_zip(file: File) -> Result<Zip> {
+    let damaged = |cause| Fault::damaged("zip or xlsx", cause);
+    let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(damaged)?;
+    let names: Vec<String> = archive
+        .file_names()
+        .map(|name| name.map(String::from))
+        .collect::<Result<_, _>>()
+        .map_err(damaged)?;
+    let is_workbook = names
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case("[Content_Types].xml") || name.starts_with("xl/"));
+    let entries = if is_workbook {
+        (0..names.len()).collect()
+    } else {
+        table_entries(&names)?
+    };
+    let mut declared = 0;
+    for &index in &entries {
+        declared += u128::from(archive.by_index_raw(index).map_err(damaged)?.size());
+    }
+    check_unpacked(declared)?;
+    if is_workbook {
+        return Ok(Zip::Workbook(file));
+    }
+    let mut spool = Spool::new()?;
+    let mut pieces = Vec::new();
+    for index in entries {
+        let (mut text, range) =
+            decode(Spool::of(archive.by_index(index).map_err(damaged)?, "zip")?)?;
+        let start = spool.len;
+        text.seek(SeekFrom::Start(range.start))?;
+        io::copy(&mut text, &mut spool)?;
+        pieces.push(Piece {
+            entry: Some(names[index].replace('\\', "/")),
+            range: start..spool.len,
+        });
+    }
+    Ok(Zip::Tables(spool.finish()?, pieces))
+}
+
+fn table_entries(names: &[String]) -> Result<Vec<usize>> {
+    let base = |index: usize| {
+        names[index]
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+    };
+    let with_ending = |endings: &[&str]| -> Vec<usize> {
+        // macOS adds a `._` twin of every file.
+        let is_table = |name: String| {
+            !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending))
+        };
+        (0..names.len())
+            .filter(|&index| is_table(base(index)))
+            .collect()
+    };
+    let mut ecotaxa = with_ending(&[".tsv"]);
+    ecotaxa.retain(|&index| base(index).starts_with("ecotaxa"));
+    ecotaxa.sort_by_key(|&index| &names[index]);
+    let mut tables = with_ending(&[".csv", ".tsv", ".data"]);
+    if tables.is_empty() {
+        tables = with_ending(&[".txt"]);
+    }
+    match tables.len() {
+        _ if !ecotaxa.is_empty() => Ok(ecotaxa),
+        1 => Ok(tables),
+        0 => Err(Fault::new(format!(
+            "this zip holds no ecotaxa*.tsv or other table; {}",
+            super::ACCEPTED
+        ))),
+        _ => {
+            let found = listed(tables.iter().map(|&index| names[index].as_str()));
+            Err(Fault::new(format!(
+                "this zip holds several tables ({found}); unpack it and name one"
+            )))
+        }
+    }
+}

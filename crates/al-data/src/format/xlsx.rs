@@ -1,0 +1,160 @@
+//! Rewrites a workbook's sheet as CSV, so that titles, headers and cells follow one set of rules.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufReader, Write};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use super::unpack::Spool;
+use crate::columns::name_key;
+use crate::error::{Fault, Result, listed, quoted};
+
+/// The size of Excel's grid.
+const MAX_ROWS: u32 = 1 << 20;
+const MAX_COLUMNS: u32 = 1 << 14;
+
+type Workbook = Xlsx<BufReader<File>>;
+
+/// The sheet called `wanted`, or else the only visible one that holds a table.
+pub(super) fn sheet_as_csv(file: File, wanted: Option<&str>) -> Result<File> {
+    let mut workbook = Workbook::new(BufReader::new(file)).map_err(damaged)?;
+    let sheets = workbook.sheets_metadata().to_vec();
+    if let Some(wanted) = wanted {
+        let sheet = sheets
+            .iter()
+            .find(|sheet| name_key(&sheet.name) == name_key(wanted))
+            .ok_or_else(|| {
+                let names = listed(sheets.iter().map(|sheet| sheet.name.as_str()));
+                Fault::new(format!(
+                    "there is no sheet {}; the sheets are {names}",
+                    quoted(wanted)
+                ))
+            })?;
+        return rewrite(&mut workbook, &sheet.name);
+    }
+    let (mut tables, mut lists) = (Vec::new(), Vec::new());
+    for sheet in sheets
+        .iter()
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
+    {
+        match shape(&mut workbook, &sheet.name)? {
+            Shape::Table => tables.push(sheet.name.as_str()),
+            Shape::List => lists.push(sheet.name.as_str()),
+            Shape::Empty => {}
+        }
+    }
+    match &(if tables.is_empty() { lists } else { tables })[..] {
+        [] => Err(Fault::no_rows()),
+        [name] => rewrite(&mut workbook, name),
+        names => Err(Fault::new(format!(
+            "several sheets hold data ({}); pass --sheet with one of them",
+            listed(names.iter().copied())
+        ))),
+    }
+}
+
+fn damaged(cause: XlsxError) -> Fault {
+    Fault::damaged("xlsx", cause)
+}
+
+enum Shape {
+    Empty,
+    /// One column or one row, as notes are.
+    List,
+    Table,
+}
+
+fn shape(workbook: &mut Workbook, sheet: &str) -> Result<Shape> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let (mut previous_row, mut first_wide_row) = (None, None);
+    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+        let (row, _) = cell.get_position();
+        if *cell.get_value() != DataRef::Empty
+            && previous_row.replace(row) == Some(row)
+            && *first_wide_row.get_or_insert(row) != row
+        {
+            return Ok(Shape::Table);
+        }
+    }
+    Ok(previous_row.map_or(Shape::Empty, |_| Shape::List))
+}
+
+fn rewrite(workbook: &mut Workbook, sheet: &str) -> Result<File> {
+    // A value merged down several rows is stored in the first alone, but belongs to them all.
+    let merged: BTreeMap<(u32, u32), u32> = (workbook
+        .merge_cells_by_sheet_name(sheet)
+        .map_err(damaged)?
+        .iter())
+    .map(|area| (area.start, area.end.0))
+    .collect();
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut spool = Spool::new()?;
+    let mut line = Line::default();
+    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+        let (row, column) = cell.get_position();
+        if row < line.row || row >= MAX_ROWS || column >= MAX_COLUMNS {
+            return Err(Fault::damaged(
+                "xlsx",
+                "a cell is out of order or outside the sheet",
+            ));
+        }
+        while line.row < row {
+            line.finish(&mut spool)?;
+        }
+        if let Some(text) = csv_cell(cell.get_value()) {
+            line.cells.insert(
+                column,
+                (text, merged.get(&(row, column)).copied().unwrap_or(row)),
+            );
+        }
+    }
+    line.finish(&mut spool)?;
+    spool.finish()
+}
+
+/// The row being gathered.
+#[derive(Default)]
+struct Line {
+    row: u32,
+    /// By column: the text, and the last row that it covers.
+    cells: BTreeMap<u32, (String, u32)>,
+}
+
+impl Line {
+    fn finish(&mut self, spool: &mut Spool) -> Result<()> {
+        let mut bytes = Vec::new();
+        let mut previous = 0;
+        for (&column, (text, _)) in &self.cells {
+            bytes.resize(bytes.len() + (column - previous) as usize, b',');
+            bytes.extend(text.as_bytes());
+            previous = column;
+        }
+        bytes.push(b'\n');
+        self.row += 1;
+        self.cells.retain(|_, (_, last_row)| *last_row >= self.row);
+        Ok(spool.write_all(&bytes)?)
+    }
+}
+
+fn csv_cell(value: &DataRef) -> Option<String> {
+    let text = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+    Some(match value {
+        DataRef::Empty => return None,
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::String(words) | DataRef::DateTimeIso(words) | DataRef::DurationIso(words) => {
+            text(words)
+        }
+        DataRef::SharedString(words) => text(words),
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::Error(error) => error.to_string(),
+        DataRef::DateTime(span) if span.is_duration() => span.as_f64().to_string(),
+        DataRef::DateTime(moment) => match moment.to_ymd_hms_milli() {
+            (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
+            (year, month, day, hour, minute, second, _) => {
+                format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
+            }
+        },
+    })
+}

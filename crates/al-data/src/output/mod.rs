@@ -1,0 +1,8 @@
+//! Writing results: files that are replaced whole, and CSV that is safe to open in a spreadsheet.
+
+mod csv;
+mod file;
+
+pub(crate) use self::csv::without_guard;
+pub use self::csv::{CsvRow, CsvWriter};
+pub use self::file::OutputFile;
