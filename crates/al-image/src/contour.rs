@@ -1,0 +1,70 @@
+//! The path around the outside of a shape.
+
+use rustfft::num_complex::Complex64;
+
+use crate::mask::Mask;
+use crate::runs;
+
+/// Points on a resampled contour.
+pub const N_POINTS: usize = 128;
+
+/// The outer boundary of a mask's largest part, clockwise on the screen.
+pub struct Contour {
+    /// Its length in pixels.
+    pub length: f64,
+    /// Evenly spaced places on it, as `x + iy`.
+    pub points: [Complex64; N_POINTS],
+}
+
+impl Contour {
+    /// Joins the midpoints of the pixel sides that face outwards, as marching squares does.
+    pub fn of(mask: &Mask) -> Self {
+        let runs = mask.runs();
+        let (areas, parts) = runs::weigh_parts(&runs, |run| run.columns().len());
+        let largest = areas.iter().max();
+        let first = parts.iter().position(|&part| Some(&areas[part]) == largest);
+        let first = runs[first.expect("the mask is not empty")];
+
+        // The walk keeps its pixel on the right hand, starting eastwards along its top.
+        let start = ((first.start as isize, first.y as isize), (1, 0));
+        let ((mut x, mut y), (mut dx, mut dy)) = start;
+        let mut path = Vec::with_capacity(4 * runs.len());
+        let is_set = |x: isize, y: isize| mask.contains(x as usize, y as usize);
+        loop {
+            path.push(Complex64::new((2 * x + dy) as f64, (2 * y - dx) as f64) / 2.0);
+            if path.len() > 1 && ((x, y), (dx, dy)) == start {
+                return Self::resample(&path);
+            }
+            if is_set(x + dx + dy, y + dy - dx) {
+                (x, y, dx, dy) = (x + dx + dy, y + dy - dx, dy, -dx);
+            } else if is_set(x + dx, y + dy) {
+                (x, y) = (x + dx, y + dy);
+            } else {
+                (dx, dy) = (-dy, dx);
+            }
+        }
+    }
+
+    /// `path` ends where it begins.
+    fn resample(path: &[Complex64]) -> Self {
+        let steps = path.windows(2).map(|pair| {
+            (
+                pair[0],
+                pair[1] - pair[0],
+                (pair[1] - pair[0]).norm_sqr().sqrt(),
+            )
+        });
+        let length: f64 = steps.clone().map(|(_, _, length)| length).sum();
+        let spacing = length / N_POINTS as f64;
+        let mut points = [path[0]; N_POINTS];
+        let (mut next, mut walked) = (0, 0.0);
+        for (from, step, step_length) in steps {
+            while next < N_POINTS && next as f64 * spacing < walked + step_length {
+                points[next] = from + step * ((next as f64 * spacing - walked) / step_length);
+                next += 1;
+            }
+            walked += step_length;
+        }
+        Self { length, points }
+    }
+}

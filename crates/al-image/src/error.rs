@@ -1,0 +1,56 @@
+//! What can go wrong between a folder and its features.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::MAX_PIXELS;
+use crate::decode::MAX_FILE_BYTES;
+
+/// Why an image or a folder could not be used. Each message is whole, with its cause in it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// One of the other errors, with the file or folder that it is about.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// The operating system could not read it.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The contents are in no format that is read.
+    #[error("not a PNG, JPEG, TIFF or BMP image")]
+    Format,
+    /// The decoder's account of a damaged file, or of a variant that it lacks.
+    #[error("cannot decode the image: {0}")]
+    Decode(String),
+    /// The image has no pixels, or more than [`MAX_PIXELS`].
+    #[error("the image is {width} x {height}, but it must have from 1 to {MAX_PIXELS} pixels")]
+    Size {
+        /// Its width in pixels.
+        width: usize,
+        /// Its height in pixels.
+        height: usize,
+    },
+    /// The file is longer than any image within the pixel limit needs to be.
+    #[error("the file has {0} bytes, but an image may have at most {MAX_FILE_BYTES}")]
+    FileSize(u64),
+    /// There is no image in the folder or below it.
+    #[error("no PNG, JPEG, TIFF or BMP files in this folder or below it")]
+    NoImages,
+    /// No feature set has this name.
+    #[error("there is no feature set called {0:?}; choose sipper or shape")]
+    FeatureSetName(String),
+}
+
+impl Error {
+    pub(crate) fn at(self, path: &Path) -> Self {
+        Self::File {
+            path: path.to_owned(),
+            cause: Box::new(self),
+        }
+    }
+}
