@@ -1,5 +1,11 @@
 //! Project tasks, run as `cargo xtask <task>`.
 
+#[allow(
+    dead_code,
+    reason = "the tasks that load the data sets are yet to come"
+)]
+mod datasets;
+
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -7,10 +13,15 @@ use clap::Parser;
 /// Fetches data, replicates the papers and runs the benchmarks.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
-enum Task {}
+enum Task {
+    /// Download data sets into datasets/cache, or copy them from the folder in AL_DATA_MIRROR
+    Fetch(datasets::fetch::Args),
+}
 
 fn run(task: Task) -> anyhow::Result<()> {
-    match task {}
+    match task {
+        Task::Fetch(args) => datasets::fetch::run(&args),
+    }
 }
 
 fn main() -> ExitCode {
