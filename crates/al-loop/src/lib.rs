@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+
+mod active_loop;
+mod error;
+mod harness;
+mod labels;
+mod learner;
+mod oracle;
+mod pool;
+mod probabilities;
+mod seed;
+mod selector;
+mod statistics;
+mod strategy;
+mod uncertainty;
+
+pub use active_loop::{ActiveLoop, Schedule, StopReason};
+pub use error::{Error, Result};
+pub use harness::{
+    Arm, Curve, Curves, Experiment, HeldOut, LabelSaving, Round, Split, Start, Trial, TrialData,
+};
+pub use labels::{ClassId, Labels, RowId};
+pub use learner::{
+    Learner, LearnerParams, MlpLearner, MlpLearnerParams, MlpOutputs, Rows, SvmLearner,
+};
+pub use oracle::{Answer, Oracle, Truth};
+pub use pool::Pool;
+pub use probabilities::Probabilities;
+pub use selector::{FcmRule, FcmSelector, InitialSelector};
+pub use statistics::{Estimate, Interval};
+pub use strategy::{QueryStrategy, Random, Scorer};
+pub use uncertainty::Uncertainty;

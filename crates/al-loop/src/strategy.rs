@@ -1,0 +1,61 @@
+//! Choosing which rows to ask about next.
+
+use std::collections::HashSet;
+
+use rand::seq::SliceRandom;
+use rand::{Rng, RngCore};
+
+use crate::{InitialSelector, Pool, Probabilities, Result, RowId};
+
+/// Chooses the next rows to label, once there are labels to learn from.
+pub trait QueryStrategy: Send + Sync {
+    /// Exactly `size` distinct candidates of `pool`, the most valuable first.
+    ///
+    /// The loop calls this with at least one label, and with `1 <= size <= pool.n_candidates()`.
+    fn query(
+        &self,
+        pool: &Pool,
+        scorer: &mut dyn Scorer,
+        size: usize,
+        rng: &mut dyn RngCore,
+    ) -> Result<Vec<RowId>>;
+}
+
+/// A strategy's view of the learner. Nothing is trained or scored unless the strategy asks.
+pub trait Scorer {
+    /// The class probabilities of every pool row, given the current labels.
+    fn pool_probabilities(&mut self) -> Result<Probabilities<'_>>;
+}
+
+/// Uniform sampling without replacement: the baseline, as a start and as a strategy.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Random;
+
+impl InitialSelector for Random {
+    fn select(&self, pool: &Pool, size: usize, rng: &mut dyn RngCore) -> Result<Vec<RowId>> {
+        let n_rows = pool.labels().n_rows();
+        // Drawing and rejecting needs no pass over the pool, but stalls when few rows are left.
+        if pool.n_candidates().saturating_sub(size) <= n_rows / 8 {
+            let mut candidates: Vec<_> = pool.candidates().collect();
+            return Ok(candidates.partial_shuffle(rng, size).0.to_vec());
+        }
+        let mut seen = HashSet::with_capacity(size);
+        let draws = std::iter::repeat_with(|| RowId(rng.random_range(0..n_rows)));
+        Ok(draws
+            .filter(|&row| pool.is_candidate(row) && seen.insert(row))
+            .take(size)
+            .collect())
+    }
+}
+
+impl QueryStrategy for Random {
+    fn query(
+        &self,
+        pool: &Pool,
+        _: &mut dyn Scorer,
+        size: usize,
+        rng: &mut dyn RngCore,
+    ) -> Result<Vec<RowId>> {
+        self.select(pool, size, rng)
+    }
+}

@@ -1,0 +1,8 @@
+//! Tests of the public interface, in one binary so that it links once.
+
+mod contract;
+mod fixtures;
+mod harness;
+mod stepping;
+mod summaries;
+mod uncertainty;
