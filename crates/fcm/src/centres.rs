@@ -1,7 +1,7 @@
-//! Squared distances from a panel of rows to the centres.
+//! Squared distances to the centres.
 
 use fearless_simd::{f32x16, prelude::*};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView, ArrayView2, Dimension, Zip};
 
 use crate::panels::Lanes;
 
@@ -53,4 +53,11 @@ impl Centres {
             }
         }
     }
+}
+
+/// Between two centres, or two sets of them.
+pub(crate) fn squared_distance<D: Dimension>(a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f64 {
+    Zip::from(a)
+        .and(b)
+        .fold(0.0, |sum, &a, &b| sum + f64::from(a - b).powi(2))
 }

@@ -41,12 +41,13 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// The farthest value lands near 2 to this power, so that squared distances have room above
+    /// The largest value lands near 2 to this power, so that squared distances have room above
     /// for far-off new rows and more room below for fine detail.
     const EXTENT_EXPONENT: i32 = 40;
     const ORIGIN_SAMPLE: usize = 31;
 
-    pub fn around(features: ArrayView2<f32>) -> Self {
+    /// A frame for `features` that also has room for the points of `others`.
+    pub fn around(features: ArrayView2<f32>, others: Option<&Array2<f32>>) -> Self {
         // A median, since one wild value would drag a mean away from all the other rows.
         let step = features.nrows().div_ceil(Self::ORIGIN_SAMPLE);
         let origin = features.map_axis(Axis(0), |column| {
@@ -54,16 +55,10 @@ impl Frame {
             let middle = sample.len() / 2;
             f64::from(*sample.select_nth_unstable_by(middle, f32::total_cmp).1)
         });
-        let mut extents = Array1::<f64>::zeros(origin.len());
-        for row in features.rows() {
-            Zip::from(&mut extents)
-                .and(row)
-                .and(&origin)
-                .for_each(|extent, &value, origin| {
-                    *extent = extent.max((f64::from(value) - origin).abs());
-                });
-        }
-        let extent = extents.fold(f64::from(f32::MIN_POSITIVE), |a, &b| a.max(b));
+        let extent = others.map_or(0.0, |others| largest_magnitude(others.view()));
+        let extent = extent
+            .max(largest_magnitude(features))
+            .max(f32::MIN_POSITIVE);
         let scale = 2f64.powi(Self::EXTENT_EXPONENT - extent.log2() as i32);
         Self { origin, scale }
     }
@@ -86,6 +81,11 @@ impl Frame {
     }
 }
 
+fn largest_magnitude(values: ArrayView2<f32>) -> f32 {
+    // The bits of magnitudes are ordered like their values, and integer maxima vectorise.
+    f32::from_bits(values.fold(0, |bits, value| value.abs().to_bits().max(bits)))
+}
+
 /// A feature matrix in a [`Frame`], as panels of [`LANES`] rows. The last is padded with zeros.
 pub(crate) struct Panels {
     values: Vec<Lanes>,
@@ -96,21 +96,20 @@ pub(crate) struct Panels {
 impl Panels {
     pub fn new(features: ArrayView2<f32>, frame: &Frame) -> Self {
         let (n_rows, n_features) = features.dim();
-        let mut values = vec![Lanes::default(); n_rows.div_ceil(LANES) * n_features];
-        values
-            .par_chunks_mut(n_features)
-            .with_min_len(panels_per_task(LANES * n_features))
-            .enumerate()
-            .for_each(|(index, panel)| {
-                for (lane, row) in (index * LANES..n_rows).take(LANES).enumerate() {
-                    Zip::from(&mut *panel)
-                        .and(features.row(row))
-                        .and(&frame.origin)
-                        .for_each(|lanes, &value, &origin| {
-                            lanes.0[lane] = frame.enter_value(value, origin)
-                        });
-                }
-            });
+        let pack = |index: usize| {
+            let (first, feature) = (index / n_features * LANES, index % n_features);
+            let origin = frame.origin[feature];
+            let mut lanes = Lanes::default();
+            for (lane, row) in lanes.0.iter_mut().zip(first..n_rows) {
+                *lane = frame.enter_value(features[[row, feature]], origin);
+            }
+            lanes
+        };
+        let values = (0..n_rows.div_ceil(LANES) * n_features)
+            .into_par_iter()
+            .with_min_len(TASK_WORK / LANES)
+            .map(pack)
+            .collect();
         Self {
             values,
             n_rows,

@@ -1,8 +1,9 @@
 //! The settings, and the loop of Yuan et al.'s Table 3.
 
-use ndarray::{Array2, ArrayView, ArrayView2, Dimension, Zip};
+use ndarray::{Array2, ArrayView2};
 use rand::Rng;
 
+use crate::centres::squared_distance;
 use crate::error::{Error, MAX_FUZZINESS};
 use crate::membership::Fuzziness;
 use crate::panels::{Frame, Panels};
@@ -82,7 +83,7 @@ impl FcmParams {
     /// over 2³⁰. Running out of iterations is no error: see [`Partition::stop`].
     pub fn fit(&self, features: ArrayView2<f32>, rng: &mut impl Rng) -> Result<Partition, Error> {
         self.check(features)?;
-        let frame = Frame::around(features);
+        let frame = Frame::around(features, self.start.given());
         let rows = Panels::new(features, &frame);
         let start = self.start.centres(&rows, &frame, self.n_clusters, rng);
         let solve = || self.solve(&rows, &start, frame.scale);
@@ -116,7 +117,7 @@ impl FcmParams {
                 found: self.tolerance,
             });
         }
-        if let Start::Centres(centres) = &self.start {
+        if let Some(centres) = self.start.given() {
             let expected = (self.n_clusters, n_features);
             if centres.dim() != expected {
                 return Err(Error::StartShape {
@@ -205,10 +206,4 @@ fn squared_separation(centres: &Array2<f32>, cluster: usize) -> f64 {
         .filter(|&other| other != cluster)
         .map(|other| squared_distance(centres.row(cluster), centres.row(other)))
         .fold(f64::INFINITY, f64::min)
-}
-
-fn squared_distance<D: Dimension>(a: ArrayView<f32, D>, b: ArrayView<f32, D>) -> f64 {
-    Zip::from(a)
-        .and(b)
-        .fold(0.0, |sum, &a, &b| sum + f64::from(a - b).powi(2))
 }

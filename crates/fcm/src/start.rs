@@ -3,23 +3,27 @@
 use std::ops::Range;
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
-use ndarray::Array2;
-use rand::Rng;
+use ndarray::{Array2, Axis};
 use rand::distr::{Distribution, weighted::WeightedIndex};
+use rand::{Rng, RngCore};
 use rayon::prelude::*;
 
-use crate::centres::{Centres, GROUP};
+use crate::centres::{Centres, GROUP, squared_distance};
 use crate::panels::{Frame, LANES, Lanes, Panels, map_reduce, panels_per_task};
-use crate::update::{Sums, Weighting, update};
+use crate::update::{Sums, Weighting, weighted_sums};
 
-/// Rows tried for each spread-out centre. With the customary `2 + ln k`, the last of many
-/// separate clusters is often missed, and no later iteration repairs that.
-const CANDIDATES: usize = 32;
+/// Rows tried for each spread-out centre. A cluster that the start misses is rarely found later,
+/// so this is well above the customary `2 + ln k`.
+const CANDIDATES: usize = 16;
+
+/// Spread-out centres chosen beyond those needed. They catch clusters that the first ones missed.
+const SPARES: usize = 6;
 
 /// Where the centres begin.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Start {
-    /// Far apart, by greedy k-means++, so that separate clusters each get a centre.
+    /// Far apart, by greedy k-means++ with a few spares that are merged away, so
+    /// that separate clusters each get a centre.
     Spread,
     /// From uniformly random memberships, as is traditional. Every centre begins near the mean of
     /// the data, so with many clusters some tend to stay together.
@@ -29,41 +33,79 @@ pub enum Start {
 }
 
 impl Start {
+    pub(crate) fn given(&self) -> Option<&Array2<f32>> {
+        match self {
+            Self::Centres(centres) => Some(centres),
+            Self::Spread | Self::Random => None,
+        }
+    }
+
     pub(crate) fn centres(
         &self,
         rows: &Panels,
         frame: &Frame,
         n_clusters: usize,
-        rng: &mut impl Rng,
+        rng: &mut dyn RngCore,
     ) -> Array2<f32> {
         match self {
-            // A centre that sits on a row is pinned there by that row's weight of 1, when the
-            // other weights are small. The mean of its neighbours is free to move.
-            Self::Spread => update(rows, &spread_rows(rows, n_clusters, rng), Weighting::Crisp),
+            Self::Spread => spread_means(rows, n_clusters, rng),
             Self::Random => random_means(rows, n_clusters, rng),
             Self::Centres(centres) => frame.enter(centres.view()),
         }
     }
 }
 
-fn random_means(rows: &Panels, n_clusters: usize, rng: &mut impl Rng) -> Array2<f32> {
+fn random_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Array2<f32> {
+    const BLOCK_PANELS: usize = 16;
     let mut sums = Sums::new(n_clusters, rows.n_features);
-    let mut weights = vec![Lanes::default(); n_clusters.next_multiple_of(GROUP)];
-    for index in 0..rows.n_panels() {
-        weights.fill_with(|| Lanes(rng.random()));
-        add_panel(&mut sums, rows, index, &mut weights);
+    let mut weights = Vec::new();
+    for start in (0..rows.n_panels()).step_by(BLOCK_PANELS) {
+        let block = start..rows.n_panels().min(start + BLOCK_PANELS);
+        weights.clear();
+        weights.resize_with(block.len() * n_clusters.next_multiple_of(GROUP), || {
+            let mut draws = [0u16; LANES];
+            rng.fill(&mut draws);
+            Lanes(draws.map(f32::from))
+        });
+        sums.add(rows, block, &mut weights);
     }
     sums.means_or(Array2::zeros((n_clusters, rows.n_features)))
 }
 
-/// Kept apart so that the kernel is not compiled again for every type of generator.
-fn add_panel(sums: &mut Sums, rows: &Panels, index: usize, weights: &mut [Lanes]) {
-    dispatch!(al_simd::level(), simd => sums.add(simd, rows, index..index + 1, weights));
+/// Spreads out more centres than needed, then merges the pairs that add least to the sum of squared
+/// distances (Ward's criterion).
+fn spread_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Array2<f32> {
+    // A centre that sits on a row is pinned there by that row's weight of 1, when the other weights
+    // are small. The mean of its neighbours is free to move.
+    let seeds = spread_rows(rows, n_clusters + SPARES, rng);
+    let sums = weighted_sums(rows, &seeds, Weighting::Crisp);
+    let mut means = sums.means_or(seeds);
+    let mut sizes: Vec<f64> = (0..means.nrows())
+        .map(|cluster| sums.weight(cluster))
+        .collect();
+    while sizes.len() > n_clusters {
+        let share = |kept: usize, gone: usize| sizes[gone] / (sizes[kept] + sizes[gone]);
+        let (_, kept, gone) = (0..sizes.len())
+            .flat_map(|gone| (0..gone).map(move |kept| (kept, gone)))
+            .map(|(kept, gone)| {
+                let distance = squared_distance(means.row(kept), means.row(gone));
+                (sizes[kept] * share(kept, gone) * distance, kept, gone)
+            })
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .expect("there are at least two centres");
+        let difference = &means.row(gone) - &means.row(kept);
+        means
+            .row_mut(kept)
+            .scaled_add(share(kept, gone) as f32, &difference);
+        means.remove_index(Axis(0), gone);
+        sizes[kept] += sizes.remove(gone);
+    }
+    means
 }
 
 /// Draws candidates in proportion to their squared distance from the rows chosen so far, and keeps
 /// the one that leaves the smallest sum of such distances.
-fn spread_rows(rows: &Panels, n_clusters: usize, rng: &mut impl Rng) -> Array2<f32> {
+fn spread_rows(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Array2<f32> {
     let mut gaps = Gaps::new(rows);
     let mut chosen = vec![rng.random_range(0..rows.n_rows)];
     while chosen.len() < n_clusters {
@@ -108,7 +150,7 @@ impl<'a> Gaps<'a> {
     }
 
     /// Draws a panel, then a row within it, so that the running sum has one entry a panel.
-    fn draw(&self, rng: &mut impl Rng) -> [usize; CANDIDATES] {
+    fn draw(&self, rng: &mut dyn RngCore) -> [usize; CANDIDATES] {
         const POSITIVE: &str = "every real row has a positive, finite gap";
         let totals = self
             .gaps

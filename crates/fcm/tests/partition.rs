@@ -212,7 +212,8 @@ fn more_clusters_than_distinct_rows_leaves_the_fuzziness_alone() {
 #[test]
 fn twenty_five_blobs_get_a_centre_each() {
     for seed in 0..20 {
-        let features = blobs((5000, 8), 25, 10.0, seed);
+        let reach = if seed % 2 == 0 { 10.0 } else { 6.0 };
+        let features = blobs((5000, 8), 25, reach, seed);
         let partition = clusters(25)
             .fit(features.view(), &mut rng(seed + 100))
             .unwrap();
@@ -270,6 +271,13 @@ fn one_wild_value_does_not_blur_the_other_rows() {
 
     let far = fit(&clusters(2), &array![[0.0], [1.0]]).membership_of(array![[f32::MAX]].view());
     assert_eq!(far.unwrap(), array![[0.5, 0.5]]);
+}
+
+#[test]
+fn a_centre_that_no_row_counts_towards_stays_put() {
+    let start = array![[0.0], [1e30]];
+    let partition = fit(&from_centres(start.clone(), 2.0, 3), &Array2::zeros((4, 1)));
+    assert_eq!(partition.centres(), start);
 }
 
 #[test]
