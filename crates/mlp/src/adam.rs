@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 use rand::{Rng, seq::SliceRandom};
+use rayon::prelude::*;
 
 use crate::backpropagation::{Batch, Loss, Pass};
 use crate::matrix::THREADED_WORK;
@@ -12,6 +13,9 @@ use crate::weights::Weights;
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
+
+/// Weights that one thread updates at a time.
+const TASK_WEIGHTS: usize = 1 << 14;
 
 /// The penalty is a Gaussian prior on each weight with this precision, so it fades as rows grow.
 const PRIOR_PRECISION: f32 = 0.3;
@@ -102,20 +106,28 @@ impl Adam {
         let rate = self.peak_rate * remaining * filled(SQUARE_DECAY).sqrt() / filled(MEAN_DECAY);
         let penalty = self.penalty;
         for layer in 0..2 {
-            let state = (self.weights.layer_mut(layer).iter_mut())
-                .zip(self.means.layer_mut(layer))
-                .zip(self.squares.layer_mut(layer))
-                .zip(self.gradient.layers()[layer]);
-            dispatch!(al_simd::level(), _ => {
-                for (((weight, mean), square), gradient) in state {
-                    let gradient = gradient * row_weight + penalty * *weight;
-                    *mean = flush(MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * gradient);
-                    *square = flush(SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * gradient * gradient);
-                    *weight = flush(*weight - rate * *mean / (square.sqrt() + EPSILON));
-                }
+            let state = (self.weights.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
+                .zip(self.means.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
+                .zip(self.squares.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
+                .zip(self.gradient.layers()[layer].par_chunks(TASK_WEIGHTS));
+            state.for_each(|(((weights, means), squares), gradient)| {
+                let state = weights.iter_mut().zip(means).zip(squares).zip(gradient);
+                dispatch!(al_simd::level(), _ => {
+                    for (((weight, mean), square), gradient) in state {
+                        let gradient = gradient * row_weight + penalty * *weight;
+                        *mean = blend(*mean, gradient, MEAN_DECAY);
+                        *square = blend(*square, gradient * gradient, SQUARE_DECAY);
+                        *weight = flush(*weight - rate * *mean / (square.sqrt() + EPSILON));
+                    }
+                });
             });
         }
     }
+}
+
+#[inline(always)]
+fn blend(running: f32, latest: f32, decay: f32) -> f32 {
+    flush(decay * running + (1.0 - decay) * latest)
 }
 
 /// Unused weights decay towards 0, and would pass through the slow subnormal numbers on the way.

@@ -6,6 +6,9 @@ use ndarray::ArrayView2;
 /// The most weights that a network may have.
 pub(crate) const MAX_WEIGHTS: usize = 1 << 27;
 
+/// The most hidden units, or classes. Every row of a batch holds several values for each.
+pub(crate) const MAX_UNITS: usize = 1 << 16;
+
 /// Input or settings that the network cannot work with.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -54,6 +57,14 @@ pub enum Error {
         found: usize,
         /// Inputs of the network.
         expected: usize,
+    },
+    /// A layer is too wide.
+    #[error("the number of {what} is {found}, but the limit is {MAX_UNITS}")]
+    TooManyUnits {
+        /// What there are too many of.
+        what: &'static str,
+        /// How many were asked for.
+        found: usize,
     },
     /// The network would be too large to hold.
     #[error(

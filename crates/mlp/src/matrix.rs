@@ -5,6 +5,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use aligned_vec::{AVec, ConstAlign};
 use fearless_simd::{SimdFloatElement, dispatch, prelude::*};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
@@ -26,20 +27,22 @@ pub(crate) struct Matrix<T> {
     n_rows: usize,
     n_columns: usize,
     stride: usize,
-    values: Vec<T>,
+    /// Aligned, so that no vector straddles two cache lines.
+    values: AVec<T, ConstAlign<64>>,
 }
 
 impl<T: Element> Matrix<T> {
     pub fn zeros(n_rows: usize, n_columns: usize) -> Self {
         let lanes = dispatch!(al_simd::level(), simd => lanes::<_, T>(simd));
         let stride = n_columns.next_multiple_of(lanes.max(BAND));
-        let values = vec![T::default(); n_rows.next_multiple_of(BAND) * stride];
-        Self {
+        let mut matrix = Self {
             n_rows,
             n_columns,
             stride,
-            values,
-        }
+            values: AVec::new(0),
+        };
+        matrix.set_n_rows(n_rows);
+        matrix
     }
 
     pub fn from_array(array: ArrayView2<T>) -> Self {
@@ -227,12 +230,14 @@ impl<T: Element> Product<'_, T> {
             first_row / lanes * lanes
         };
         while column < stride {
-            // Three vectors by a band fill twelve of AVX2's sixteen registers. A lone vector would
-            // wait on its own sums, so four are split evenly.
+            // Eight sums keep the multipliers busy. Only AVX-512 has the registers for more.
+            let has_32_registers = size_of::<T::Native<S>>() == 64;
             column += match (stride - column) / lanes {
-                1 => self.write_strip::<S, 1>(simd, first_row, column, part, out),
-                2 | 4 => self.write_strip::<S, 2>(simd, first_row, column, part, out),
-                _ => self.write_strip::<S, 3>(simd, first_row, column, part, out),
+                3 | 5.. if has_32_registers => {
+                    self.write_strip::<S, 3>(simd, first_row, column, part, out)
+                }
+                2.. => self.write_strip::<S, 2>(simd, first_row, column, part, out),
+                _ => self.write_strip::<S, 1>(simd, first_row, column, part, out),
             };
         }
     }

@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 use rand::Rng;
 
-use crate::error::{Error, MAX_WEIGHTS};
+use crate::error::{Error, MAX_UNITS, MAX_WEIGHTS};
 use crate::network::Network;
 use crate::weights::{Shape, Weights};
 use crate::{adam, levenberg_marquardt, rprop};
@@ -64,8 +64,9 @@ impl MlpParams {
     /// row. A class with no rows still gets an output.
     ///
     /// # Errors
-    /// If a size is 0 or does not match, a value is not usable, the network would have over 2²⁷
-    /// weights, or the problem is too large for [`Trainer::LevenbergMarquardt`].
+    /// If a size is 0 or does not match, a value is not usable, the network would have over 2¹⁶
+    /// units in a layer or 2²⁷ weights, or the problem is too large for
+    /// [`Trainer::LevenbergMarquardt`].
     pub fn fit(
         &self,
         features: ArrayView2<f32>,
@@ -128,6 +129,11 @@ impl MlpParams {
         ];
         if let Some(&(what, _)) = sizes.iter().find(|(_, size)| *size == 0) {
             return Err(Error::Zero { what });
+        }
+        for (what, found) in [("classes", n_classes), ("hidden units", shape.n_hidden)] {
+            if found > MAX_UNITS {
+                return Err(Error::TooManyUnits { what, found });
+            }
         }
         if classes.len() != n_rows {
             return Err(Error::Labels {

@@ -262,6 +262,8 @@ fn bad_input_is_refused_with_its_cause() {
         &good,
         &[0, 1],
     );
+    assert!(matches!(error, Error::TooManyUnits { .. }));
+    let error = refusal(default(), &Array2::zeros((1, 600_000)), &[0]);
     assert!(matches!(error, Error::TooManyWeights { .. }));
 
     let (features, classes) = quadrants(5000, 40, 1);
