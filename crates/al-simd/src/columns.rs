@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, f32x4, prelude::*};
 use ndarray::ArrayView1;
 
-use crate::{Block, Kernel, Space, WIDTH, level};
+use crate::{Block, Space, WIDTH, level};
 
 /// The rows that form the columns of a kernel matrix, packed [`WIDTH`] to a strip.
 ///
@@ -37,28 +37,20 @@ impl Columns {
         let mut projected = Vec::with_capacity(GROUP * n_features);
         dispatch!(level(), simd => loop {
             projected.clear();
-            let mut n_rows = 0;
-            for row in rows.by_ref().take(GROUP) {
-                space.project(row, &mut projected);
-                n_rows += 1;
+            let mut offsets = [0.0; GROUP];
+            for (offset, row) in offsets.iter_mut().zip(rows.by_ref()) {
+                *offset = space.project(row, &mut projected);
             }
-            if n_rows == 0 {
+            if projected.is_empty() {
                 break;
             }
+            let (strip, lane) = (self.len / WIDTH * (n_features + 1), self.len % WIDTH);
+            self.len += projected.len() / n_features;
             projected.resize(GROUP * n_features, 0.0);
-            if self.len.is_multiple_of(WIDTH) {
-                self.blocks.resize(self.blocks.len() + n_features + 1, Block::ZERO);
-            }
-            let strip = self.len / WIDTH * (n_features + 1);
-            transpose(simd, &projected, &mut self.blocks[strip..][..n_features], self.len % WIDTH);
-            self.len += n_rows;
-            if self.len.is_multiple_of(WIDTH) {
-                write_offsets(&mut self.blocks[strip..]);
-            }
+            self.blocks.resize(strip + n_features + 1, Block::ZERO);
+            transpose(simd, &projected, &mut self.blocks[strip..][..n_features], lane);
+            self.blocks[strip + n_features].0[lane..][..GROUP].copy_from_slice(&offsets);
         });
-        if !self.len.is_multiple_of(WIDTH) {
-            write_offsets(&mut self.blocks[self.len / WIDTH * (n_features + 1)..]);
-        }
     }
 
     /// The number of rows packed.
@@ -74,20 +66,6 @@ impl Columns {
     /// The number of strips, which is the number of blocks in a kernel row.
     pub fn n_strips(&self) -> usize {
         self.len.div_ceil(WIDTH)
-    }
-
-    /// The kernel of each row with itself.
-    pub fn diagonal(&self, kernel: Kernel) -> Vec<Block> {
-        let of_offset = |offset: f32| match kernel {
-            Kernel::Rbf { .. } => 1.0,
-            Kernel::Linear => -2.0 * offset,
-            Kernel::Polynomial { coef0, degree, .. } => {
-                (coef0 as f32 - 2.0 * offset).powi(degree as i32)
-            }
-        };
-        (0..self.n_strips())
-            .map(|strip| Block(self.strip(strip).offsets.0.map(of_offset)))
-            .collect()
     }
 
     #[inline(always)]
@@ -122,18 +100,4 @@ fn transpose<S: Simd>(simd: S, rows: &[f32], features: &mut [Block], lane: usize
             block.0[lane + row] = rows[row * n_features + feature];
         }
     }
-}
-
-#[inline(always)]
-fn write_offsets(strip: &mut [Block]) {
-    let (offsets, features) = strip
-        .split_last_mut()
-        .expect("a strip ends with its offsets");
-    let mut squares = [0.0; WIDTH];
-    for feature in features {
-        for (square, value) in squares.iter_mut().zip(&feature.0) {
-            *square += value * value;
-        }
-    }
-    offsets.0 = squares.map(|square| -0.5 * square);
 }

@@ -9,6 +9,7 @@ mod level;
 mod queries;
 mod space;
 mod sweep;
+mod table;
 mod tile;
 
 pub use block::{Block, Sums, WIDTH};
@@ -20,6 +21,7 @@ pub use level::{level, level_name, supported_levels};
 pub use queries::{Queries, TASK_COST};
 pub use space::{MAX_MAGNITUDE, Space, find_unusable_value};
 pub use sweep::{Partner, Sweeps};
+pub use table::Table;
 
 #[cfg(test)]
 mod tests;

@@ -49,9 +49,7 @@ impl Queries {
         let mut offsets = Vec::with_capacity(rows.size_hint().0);
         let n_non_zero = dispatch!(level(), _ => {
             for row in rows {
-                space.project(row, &mut values);
-                let row = ArrayView1::from(&values[values.len() - n_features..]);
-                offsets.push(-0.5 * row.dot(&row));
+                offsets.push(space.project(row, &mut values));
             }
             values.iter().filter(|&&value| value != 0.0).count()
         });
@@ -112,6 +110,15 @@ impl Queries {
         self.evaluate_strip(0..self.len(), columns.strip(strip), out, 1);
     }
 
+    pub(crate) fn any_far(&self) -> bool {
+        (0..self.len()).any(|row| self.is_far(row))
+    }
+
+    #[inline(always)]
+    fn is_far(&self, row: usize) -> bool {
+        matches!(self.kernel, Kernel::Rbf { .. }) && self.offsets[row] < -FAR
+    }
+
     /// Writes a block for each of `rows` to `out`, `stride` blocks apart.
     pub(crate) fn evaluate_strip(
         &self,
@@ -137,8 +144,7 @@ impl Queries {
         out: &mut [Block],
         stride: usize,
     ) {
-        let rbf = matches!(self.kernel, Kernel::Rbf { .. });
-        let is_far = |row: usize| rbf && self.offsets[row] < -FAR;
+        let is_far = |row: usize| self.is_far(row);
         let values = |row: usize| &self.values[row * self.n_features..][..self.n_features];
 
         for first in rows.clone().step_by(TILE_ROWS) {

@@ -91,9 +91,22 @@ impl Space {
         Queries::new(self, rows)
     }
 
-    /// Appends the coordinates of `row` to `out`.
+    /// The kernel of `row` with itself.
+    #[inline]
+    pub fn self_similarity(&self, row: ArrayView1<f32>) -> f32 {
+        let squared_norm = || -2.0 * self.project(row, &mut Vec::new());
+        match self.kernel {
+            Kernel::Rbf { .. } => 1.0,
+            Kernel::Linear => squared_norm(),
+            Kernel::Polynomial { coef0, degree, .. } => {
+                (squared_norm() + coef0 as f32).powi(degree as i32)
+            }
+        }
+    }
+
+    /// Appends the coordinates `x` of `row` to `out`, and returns its offset, `-|x|²/2`.
     #[inline(always)]
-    pub(crate) fn project(&self, row: ArrayView1<f32>, out: &mut Vec<f32>) {
+    pub(crate) fn project(&self, row: ArrayView1<f32>, out: &mut Vec<f32>) -> f32 {
         assert_eq!(
             row.len(),
             self.centre.len(),
@@ -108,6 +121,8 @@ impl Space {
             Some(values) => out.extend(values.iter().zip(axes).map(coordinate)),
             None => out.extend(row.iter().zip(axes).map(coordinate)),
         }
+        let coordinates = ArrayView1::from(&out[out.len() - row.len()..]);
+        -0.5 * coordinates.dot(&coordinates)
     }
 }
 

@@ -40,10 +40,10 @@ fn kernel_matrix(space: &Space, points: &Array2<f32>) -> Vec<Block> {
 
 fn assert_matches_plain(space: &Space, points: &Array2<f32>, tolerance: f64) {
     let matrix = kernel_matrix(space, points);
-    let diagonal = space.columns(points.rows()).diagonal(space.kernel());
+
     for (i, row) in matrix.chunks(points.nrows().div_ceil(WIDTH)).enumerate() {
         let fast = Block::flatten(row).iter().zip(0..points.nrows());
-        for (&fast, j) in fast.chain([(&Block::flatten(&diagonal)[i], i)]) {
+        for (&fast, j) in fast.chain([(&space.self_similarity(points.row(i)), i)]) {
             let plain = space.kernel().value(points.row(i), points.row(j));
             let error = (f64::from(fast) - plain).abs() / plain.abs().max(1.0);
             assert!(error < tolerance, "k({i}, {j}) is {fast}, not {plain}");
@@ -145,6 +145,19 @@ fn a_kernel_row_does_not_depend_on_its_batch_or_on_the_memory_order() {
 }
 
 #[test]
+fn a_table_has_the_bits_of_rows_computed_one_by_one() {
+    let mut points = random((200, 9), 1.0);
+    points.row_mut(70).mapv_inplace(|value| value + 8.0);
+    at_every_level(|| {
+        let space = Space::new(RBF, points.view());
+        let table = Table::new(&space, points.view());
+        for (row, computed) in kernel_matrix(&space, &points).chunks(4).enumerate() {
+            assert_eq!(table.row(row)[..200], Block::flatten(computed)[..200]);
+        }
+    });
+}
+
+#[test]
 fn an_expansion_equals_the_plain_sum_and_the_sum_of_stored_rows() {
     let points = random((250, 7), 1.0);
     let term = |index: u32| Term {
@@ -204,7 +217,7 @@ fn sweeps_choose_what_a_plain_search_chooses() {
 
         let gain = |j: usize| (gradient[i] - gradient[j]).powi(2) / (2.0 - 2.0 * k(i, j) + 1e-12);
         let j = first_best((0..150).filter(may_fall).collect(), &gain).unwrap();
-        let diagonal = space.columns(points.rows()).diagonal(RBF);
+        let diagonal = [Block([1.0; WIDTH]); 3];
         assert_eq!(
             sweeps.partner(i, row(i), &diagonal),
             Some(Partner {

@@ -36,7 +36,7 @@ pub struct Example {
     /// Its class.
     pub sign: Sign,
     /// Its `C`, class weight included. A cost of 0 holds the row out: it has no say in the
-    /// solution, but [`Dual::example_decisions`] still scores it.
+    /// solution, but stays in the kernel cache, which the folds of a cross-validation can then share.
     pub cost: f64,
 }
 
@@ -101,21 +101,7 @@ impl Dual {
 
     /// `b` in the decision function `f(x) = Σ y α k(xᵢ, x) + b`.
     pub fn bias(&self) -> f64 {
-        let free = self.variables.iter().filter(|v| v.is_free());
-        let (sum, count) = free.fold((0.0, 0.0), |(sum, count), v| {
-            (sum + v.gradient, count + 1.0)
-        });
-        if count > 0.0 {
-            return sum / count;
-        }
-        // Anything between the extremes is optimal. With one class or none, one or both are missing.
-        let (highest, lowest) = self.extremes();
-        match (highest.is_finite(), lowest.is_finite()) {
-            (true, true) => highest.midpoint(lowest),
-            (true, false) => highest,
-            (false, true) => lowest,
-            (false, false) => 0.0,
-        }
+        self.survey().bias()
     }
 
     /// `‖w‖²`, from the gradient, with no kernel evaluation. The margin is `2 / ‖w‖`.
@@ -134,16 +120,7 @@ impl Dual {
 
     /// The largest violation of the optimality conditions, in units of the decision value.
     pub fn gap(&self) -> f64 {
-        let (highest, lowest) = self.extremes();
-        (highest - lowest).max(0.0)
-    }
-
-    /// Each example's row, ascending, with its decision value. It costs no kernel evaluation.
-    pub fn example_decisions(&self) -> impl Iterator<Item = (usize, f64)> {
-        let bias = self.bias();
-        self.variables
-            .iter()
-            .map(move |v| (v.row, v.kernel_sum() + bias))
+        self.survey().gap()
     }
 
     /// The decision value of each row of `features`; above zero means [`Sign::Positive`].
@@ -172,25 +149,56 @@ impl Dual {
         self.variables.iter().map(|v| v.beta.abs()).sum()
     }
 
-    /// The highest gradient that may rise and the lowest that may fall.
-    pub(crate) fn extremes(&self) -> (f64, f64) {
-        self.variables.iter().fold(
-            (f64::NEG_INFINITY, f64::INFINITY),
-            |(highest, lowest), v| {
-                // `&`, not `&&`: which way a variable may move is a coin toss to the branch predictor.
-                (
-                    if v.may_rise() & (v.gradient > highest) {
-                        v.gradient
-                    } else {
-                        highest
-                    },
-                    if v.may_fall() & (v.gradient < lowest) {
-                        v.gradient
-                    } else {
-                        lowest
-                    },
-                )
-            },
-        )
+    pub(crate) fn survey(&self) -> Survey {
+        let mut survey = Survey {
+            highest: f64::NEG_INFINITY,
+            lowest: f64::INFINITY,
+            free_sum: 0.0,
+            n_free: 0,
+        };
+        for variable in &self.variables {
+            // `&`, not `&&`: which way a variable may move is a coin toss to the branch predictor.
+            if variable.may_rise() & (variable.gradient > survey.highest) {
+                survey.highest = variable.gradient;
+            }
+            if variable.may_fall() & (variable.gradient < survey.lowest) {
+                survey.lowest = variable.gradient;
+            }
+            if variable.is_free() {
+                survey.free_sum += variable.gradient;
+                survey.n_free += 1;
+            }
+        }
+        survey
+    }
+}
+
+/// What one pass over the gradients tells.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Survey {
+    /// The highest gradient that may rise.
+    highest: f64,
+    /// The lowest gradient that may fall.
+    lowest: f64,
+    free_sum: f64,
+    pub n_free: usize,
+}
+
+impl Survey {
+    pub fn gap(self) -> f64 {
+        (self.highest - self.lowest).max(0.0)
+    }
+
+    pub fn bias(self) -> f64 {
+        if self.n_free > 0 {
+            return self.free_sum / self.n_free as f64;
+        }
+        // Anything between the extremes is optimal. With one class or none, one or both are missing.
+        match (self.highest.is_finite(), self.lowest.is_finite()) {
+            (true, true) => self.highest.midpoint(self.lowest),
+            (true, false) => self.highest,
+            (false, true) => self.lowest,
+            (false, false) => 0.0,
+        }
     }
 }

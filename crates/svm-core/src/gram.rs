@@ -3,21 +3,21 @@
 //! Whether a row comes from the cache or is computed again never changes a bit of it, so the cache
 //! size and the thread count affect the time alone.
 
-use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_rows};
+use al_simd::{Block, Columns, Sums, TASK_COST, Table, Term, WIDTH, add_weighted_rows};
 use rayon::prelude::*;
 
 use crate::cache::RowCache;
 use crate::dual::Variable;
-use crate::points::Points;
+use crate::points::{COSTLY, Points};
 
 /// Rows that must be in the cache together to be summed; a whole number of summation runs.
 const SUMMED_TOGETHER: usize = 96;
 
-/// From this cost of a kernel value, in vector operations, reading it from memory beats computing it.
-const COSTLY: usize = 60;
+/// Up to this many examples, even cheap rows are worth keeping: they stay in the processor's cache.
+const SMALL: usize = 2500;
 
-/// Up to this many examples, the rows in use stay in the processor's cache, and are always kept.
-const SMALL: usize = 4096;
+/// The same from the second fit on the same rows, since more fits will probably follow.
+const SMALL_IF_REFITTED: usize = 8000;
 
 /// Kernel rows of all examples. An example's position is its index among the variables.
 #[derive(Debug)]
@@ -26,6 +26,9 @@ pub struct Gram<'a> {
     cache_bytes: usize,
     rows: Vec<usize>,
     columns: Columns,
+    diagonal: Vec<f32>,
+    /// Where rows are gathered from, if not computed from `columns`.
+    table: Option<&'a Table>,
     cache: RowCache,
     keeps_rows: bool,
     value_cost: usize,
@@ -39,6 +42,8 @@ impl<'a> Gram<'a> {
             cache_bytes,
             rows: Vec::new(),
             columns: Columns::default(),
+            diagonal: Vec::new(),
+            table: None,
             cache: RowCache::default(),
             keeps_rows: false,
             value_cost: 0,
@@ -53,31 +58,41 @@ impl<'a> Gram<'a> {
     /// Makes this the matrix of `variables`. If it already is, the cached rows stay.
     pub fn bind(&mut self, variables: &[Variable]) {
         let rows = || variables.iter().map(|v| v.row);
-        if self.rows.iter().copied().eq(rows()) {
+        let n = variables.len();
+        let refitted = self.rows.iter().copied().eq(rows());
+        if refitted && self.keeps_rows {
             return;
         }
         self.rows.clear();
         self.rows.extend(rows());
-        self.points.pack(rows(), &mut self.columns);
-        let n = self.rows.len();
-        self.value_cost = self
-            .points
-            .queries(rows().step_by(n.div_ceil(8).max(1)))
-            .cost();
-
+        let n_strips = n.div_ceil(WIDTH);
         let packed_bytes = n * self.points.features().ncols() * size_of::<f32>();
-        let capacity = RowCache::rows_within(
-            self.cache_bytes.saturating_sub(packed_bytes),
-            self.columns.n_strips(),
-        );
+        let capacity =
+            RowCache::rows_within(self.cache_bytes.saturating_sub(packed_bytes), n_strips);
         // With less room, fetching the missing rows of a sum could push out its other rows for ever.
         let roomy = capacity >= n.min(4 * SUMMED_TOGETHER);
-        self.keeps_rows = roomy && (n <= SMALL || self.value_cost >= COSTLY);
-        self.cache.reset(
-            n,
-            self.columns.n_strips(),
-            if self.keeps_rows { capacity } else { 0 },
-        );
+        if !refitted {
+            self.table = self.points.table().filter(|_| roomy);
+            if self.table.is_none() {
+                self.points.pack(rows(), &mut self.columns);
+                self.value_cost = self.points.value_cost(rows());
+            }
+            self.diagonal.clear();
+            self.diagonal.extend(rows().map(|row| {
+                self.points
+                    .space()
+                    .self_similarity(self.points.features().row(row))
+            }));
+        }
+        let small = n <= if refitted { SMALL_IF_REFITTED } else { SMALL };
+        self.keeps_rows = roomy && (small || self.table.is_some() || self.value_cost >= COSTLY);
+        self.cache
+            .reset(n, n_strips, if self.keeps_rows { capacity } else { 0 });
+    }
+
+    /// Each example's kernel with itself.
+    pub fn diagonal(&self) -> &[f32] {
+        &self.diagonal
     }
 
     /// Whether [`Gram::fetch`] may be used.
@@ -88,10 +103,11 @@ impl<'a> Gram<'a> {
     /// How many rows to fetch at once. One costly row alone would spend its time waiting for memory.
     pub fn batch_size(&self) -> usize {
         const TILE_ROWS: usize = 6;
-        if self.value_cost < COSTLY {
+        if self.table.is_some() || self.value_cost < COSTLY {
             1
         } else {
-            TILE_ROWS * (self.rows.len() / 600).clamp(1, 8)
+            // A larger problem can use more guesses, and has further to go for its columns.
+            TILE_ROWS * (self.rows.len() / 600).clamp(2, 8)
         }
     }
 
@@ -103,6 +119,16 @@ impl<'a> Gram<'a> {
     /// Computes and caches the rows of `positions`, which are distinct and not yet cached.
     pub fn fetch(&mut self, positions: &[usize]) {
         const TASK_ROWS: usize = 12;
+        if let Some(table) = self.table {
+            for &position in positions {
+                gather(
+                    table.row(self.rows[position]),
+                    &self.rows,
+                    self.cache.insert(&[position]),
+                );
+            }
+            return;
+        }
         let Self {
             points,
             rows,
@@ -131,13 +157,9 @@ impl<'a> Gram<'a> {
 
     /// Brings every gradient up to date with `changes`, each a position and what its `β` gained.
     pub fn propagate(&mut self, changes: &[(usize, f64)], variables: &mut [Variable]) {
-        if changes.is_empty() {
-            return;
-        }
-        self.bind(variables);
         let mut sums = std::mem::take(&mut self.sums);
         sums.clear();
-        sums.resize(self.columns.n_strips(), [0.0; WIDTH]);
+        sums.resize(self.rows.len().div_ceil(WIDTH), [0.0; WIDTH]);
         if self.keeps_rows {
             for changes in changes.chunks(SUMMED_TOGETHER) {
                 let terms = self.cached_terms(changes);
@@ -180,4 +202,13 @@ impl<'a> Gram<'a> {
             self.fetch(&missing);
         }
     }
+}
+
+/// Fills `out` with the values of `row` at `indices`, and then with zeros.
+pub fn gather(row: &[f32], indices: &[usize], out: &mut [Block]) {
+    let (values, padding) = Block::flatten_mut(out).split_at_mut(indices.len());
+    for (value, &index) in values.iter_mut().zip(indices) {
+        *value = row[index];
+    }
+    padding.fill(0.0);
 }

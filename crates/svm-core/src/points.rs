@@ -1,12 +1,15 @@
 //! A feature matrix and a kernel, checked once.
 
 use al_simd::{
-    Columns, Expansion, Queries, Space, Sums, TASK_COST, Term, WIDTH, find_unusable_value,
+    Columns, Expansion, Queries, Space, Sums, TASK_COST, Table, Term, WIDTH, find_unusable_value,
 };
 use ndarray::{ArrayBase, ArrayView1, ArrayView2, Ix2, ViewRepr};
 use rayon::prelude::*;
 
 use crate::{Error, Kernel};
+
+/// From this cost of a kernel value, in vector operations, reading it from memory beats computing it.
+pub(crate) const COSTLY: usize = 60;
 
 /// The rows that examples refer to, with the kernel that compares them. Nothing is copied.
 #[derive(Clone, Debug)]
@@ -14,6 +17,7 @@ pub struct Points<'a> {
     /// An `ArrayView2`, spelled out: the alias would make `'a` invariant.
     features: ArrayBase<ViewRepr<&'a f32>, Ix2, f32>,
     space: Space,
+    table: Option<Table>,
 }
 
 impl<'a> Points<'a> {
@@ -56,7 +60,38 @@ impl<'a> Points<'a> {
         Ok(Self {
             features,
             space: Space::new(kernel, features).weighted(weights),
+            table: None,
         })
+    }
+
+    /// Prepares for problems of about `problem_rows` rows each that overlap and cover all rows, as
+    /// those of one-vs-one do, and returns the memory taken, at most `max_bytes`.
+    ///
+    /// Small problems use most of their kernel values, so it pays to compute each once for all.
+    /// This changes no result.
+    pub fn share_kernel(&mut self, problem_rows: usize, max_bytes: usize) -> usize {
+        let n_rows = self.features.nrows();
+        let small = if self.value_cost(0..n_rows) >= COSTLY {
+            512
+        } else {
+            64
+        };
+        let bytes = Table::bytes(n_rows);
+        if problem_rows > small || problem_rows >= n_rows || bytes > max_bytes {
+            return 0;
+        }
+        self.table = Some(Table::new(&self.space, self.features));
+        bytes
+    }
+
+    pub(crate) fn table(&self) -> Option<&Table> {
+        self.table.as_ref()
+    }
+
+    /// Vector operations that a kernel value among `rows` takes, judged by a few of them.
+    pub(crate) fn value_cost(&self, rows: impl ExactSizeIterator<Item = usize>) -> usize {
+        let step = rows.len().div_ceil(8).max(1);
+        self.queries(rows.step_by(step)).cost()
     }
 
     /// The features, as given.

@@ -4,7 +4,7 @@ use al_simd::{Block, Columns, Sweeps};
 
 use crate::cache::RowCache;
 use crate::dual::Variable;
-use crate::gram::Gram;
+use crate::gram::{Gram, gather};
 
 /// SMO's working space: the working set's own small block of the kernel matrix, filled on demand.
 #[derive(Debug, Default)]
@@ -32,9 +32,14 @@ impl Smo {
         goal: Goal,
         cache_bytes: usize,
     ) -> u64 {
-        let points = gram.points();
-        points.pack(members.iter().map(|v| v.row), &mut self.columns);
-        let diagonal = self.columns.diagonal(points.space().kernel());
+        if !gram.keeps_rows() {
+            gram.points()
+                .pack(members.iter().map(|v| v.row), &mut self.columns);
+        }
+        let diagonal = Block::collect(
+            positions.iter().map(|&position| gram.diagonal()[position]),
+            1.0,
+        );
         // A step needs two rows at once.
         let capacity = RowCache::rows_within(cache_bytes, diagonal.len()).max(2);
         self.cache.reset(members.len(), diagonal.len(), capacity);
@@ -129,11 +134,7 @@ impl Smo {
         let full_row = gram
             .row(positions[index])
             .expect("the row was just fetched");
-        let (values, padding) = Block::flatten_mut(out).split_at_mut(positions.len());
-        for (value, &position) in values.iter_mut().zip(positions) {
-            *value = full_row[position];
-        }
-        padding.fill(0.0);
+        gather(full_row, positions, out);
     }
 }
 

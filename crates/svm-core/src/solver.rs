@@ -10,6 +10,9 @@ use crate::warm_start::carry_over;
 use crate::working_set::Selector;
 use crate::{Dual, Error, Example, Points};
 
+/// A pass ends after this many steps a member, before its `f32` gradients can drift.
+const STEPS_PER_MEMBER: u64 = 100;
+
 /// How exactly, and within which limits, to solve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SolverParams {
@@ -93,7 +96,8 @@ impl<'a> Solver<'a> {
         let mut iterations = 0;
         let mut n_recruited = 0;
         loop {
-            let gap = dual.gap();
+            let survey = dual.survey();
+            let gap = survey.gap();
             let report = Report {
                 converged: gap < tolerance,
                 iterations,
@@ -102,17 +106,26 @@ impl<'a> Solver<'a> {
             if report.converged || iterations >= max_iterations {
                 return report;
             }
+
             let variables = &mut dual.variables;
-            self.gram.bind(variables);
-            let positions = self.selector.select(variables, n_recruited);
+            if iterations == 0 {
+                self.gram.bind(variables);
+            }
+            let positions = self.selector.select(variables, survey, n_recruited);
             let mut members: Vec<_> = positions
                 .iter()
                 .map(|&position| variables[position])
                 .collect();
+            // Solving a working set exactly is wasted while rows outside it are still far off.
+            let enough = if members.len() < variables.len() {
+                0.1 * gap
+            } else {
+                0.0
+            };
             let goal = Goal {
-                // Solving a working set exactly is wasted while rows outside it are still far off.
-                gap: (0.1 * gap).max(0.9 * tolerance),
-                max_steps: (max_iterations - iterations).min(100 * members.len() as u64),
+                gap: enough.max(0.9 * tolerance),
+                max_steps: (max_iterations - iterations)
+                    .min(STEPS_PER_MEMBER * members.len() as u64),
             };
             iterations += self.smo.run(
                 &mut self.gram,

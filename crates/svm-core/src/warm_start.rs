@@ -27,7 +27,10 @@ pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
         .collect();
     follow_common_factor(dual, &limits);
     let changes = impose_limits(&mut dual.variables, &limits);
-    gram.propagate(&changes, &mut dual.variables);
+    if !changes.is_empty() {
+        gram.bind(&dual.variables);
+        gram.propagate(&changes, &mut dual.variables);
+    }
 
     let mut known = std::mem::take(&mut dual.variables).into_iter().peekable();
     let mut newcomers = Vec::new();

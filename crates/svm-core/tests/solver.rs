@@ -184,7 +184,7 @@ fn the_iteration_cap_is_reported_and_the_fit_can_be_resumed() {
 }
 
 #[test]
-fn held_out_rows_are_scored_as_if_they_were_absent() {
+fn rows_of_no_cost_count_as_absent() {
     let (features, mut examples) = waves(200, 3, 5.0);
     let points = Points::new(features.view(), KERNELS[0]).unwrap();
     let tight = SolverParams {
@@ -197,7 +197,10 @@ fn held_out_rows_are_scored_as_if_they_were_absent() {
     examples[..50]
         .iter_mut()
         .for_each(|example| example.cost = 0.0);
-    for (row, decision) in fit(&points, &examples, tight).example_decisions() {
+    let held_out = fit(&points, &examples, tight)
+        .decisions(&points, features.view())
+        .unwrap();
+    for (row, decision) in held_out.into_iter().enumerate() {
         assert!(
             (decision - absent[row]).abs() < 1e-4,
             "both are within rounding of one optimum"

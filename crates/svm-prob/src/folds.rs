@@ -27,7 +27,7 @@ pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -
 /// A labelled set, cut into folds.
 pub struct Folds<'a> {
     classes: &'a [usize],
-    members: Members,
+    pub members: Members,
     of_row: &'a [usize],
     /// The rows of each fold; none is empty.
     held_out: Vec<Vec<usize>>,
@@ -72,6 +72,7 @@ impl<'a> Folds<'a> {
     pub fn fit_path(
         &self,
         points: &Points,
+        solving: &SvmParams,
         path: &[SvmParams],
     ) -> Result<Vec<Vec<Machine>>, Error> {
         let folds: Vec<usize> = (0..self.held_out.len()).collect();
@@ -93,7 +94,7 @@ impl<'a> Folds<'a> {
 
         let fitted = solve_all(
             points,
-            &path[0],
+            solving,
             tasks,
             |task| self.members.size(task.0),
             |solver, (pair, folds)| {

@@ -105,9 +105,9 @@ impl GridSearch {
 
         let mut cells = Vec::new();
         for path in self.paths()? {
-            let points = path[0].points(features)?;
+            let (points, solving) = path[0].shared_points(features, &folds.members)?;
             path.iter().try_for_each(SvmParams::check)?;
-            let machines = folds.fit_path(&points, &path)?;
+            let machines = folds.fit_path(&points, &solving, &path)?;
             cells.extend(folds.judge_path(&points, &path, machines, &self.slopes));
         }
         Ok(GridReport { cells })

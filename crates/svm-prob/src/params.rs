@@ -56,12 +56,12 @@ impl SvmParams {
     ///
     /// Class numbers may have gaps; a class with no rows gets probability 0.
     pub fn fit(&self, features: ArrayView2<f32>, classes: &[usize]) -> Result<Model, Error> {
-        let points = self.points(features)?;
         let members = Members::of_training_set(classes, features.nrows())?;
+        let (points, params) = self.shared_points(features, &members)?;
         let pairs = members.pairs();
         let machines = solve_all(
             &points,
-            self,
+            &params,
             pairs,
             |&pair| members.size(pair),
             |solver, pair| {
@@ -81,6 +81,24 @@ impl SvmParams {
             self.kernel,
             &self.feature_weights,
         )?)
+    }
+
+    /// As [`SvmParams::points`], for fitting every pair of `members`; with the cache that is left.
+    pub(crate) fn shared_points<'a>(
+        &self,
+        features: ArrayView2<'a, f32>,
+        members: &Members,
+    ) -> Result<(Points<'a>, Self), Error> {
+        let mut points = self.points(features)?;
+        let pair_rows = 2 * features.nrows() / members.present().count();
+        let cache_bytes = self.cache_bytes - points.share_kernel(pair_rows, self.cache_bytes / 2);
+        Ok((
+            points,
+            Self {
+                cache_bytes,
+                ..self.clone()
+            },
+        ))
     }
 
     /// Checks all but the kernel.
