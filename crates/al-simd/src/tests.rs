@@ -15,11 +15,16 @@ thread_local! {
 
 const RBF: Kernel = Kernel::Rbf { gamma: 0.1 };
 
-fn at_every_level(test: impl Fn()) {
+fn at_every_level(test: impl Fn() + Sync) {
     for (name, level) in supported_levels() {
         println!("level {name}");
-        FORCED_LEVEL.set(Some(level));
-        test();
+        let force = move |_| FORCED_LEVEL.set(Some(level));
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(2)
+            .start_handler(force)
+            .build()
+            .unwrap()
+            .install(&test);
     }
 }
 
