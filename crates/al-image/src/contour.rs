@@ -20,7 +20,7 @@ impl Contour {
     /// Joins the midpoints of the pixel sides that face outwards, as marching squares does.
     pub fn of(mask: &Mask) -> Self {
         let runs = mask.runs();
-        let (areas, parts) = runs::weigh_parts(&runs, |run| run.columns().len());
+        let (areas, parts) = runs::part_areas(&runs);
         let largest = areas.iter().max();
         let first = parts.iter().position(|&part| Some(&areas[part]) == largest);
         let first = runs[first.expect("the mask is not empty")];
@@ -43,6 +43,20 @@ impl Contour {
                 (dx, dy) = (-dy, dx);
             }
         }
+    }
+
+    /// The mean of `1 - cos` of the turn between chords `span` points long: first over the turns
+    /// towards the inside, then over those away from it.
+    pub fn bends(&self, span: usize) -> [f64; 2] {
+        let mut sums = [0.0; 2];
+        for index in 0..N_POINTS {
+            let [before, here, after] =
+                [0, span, 2 * span].map(|step| self.points[(index + step) % N_POINTS]);
+            let turn = (after - here) * (here - before).conj();
+            // The allowance keeps rounding from deciding the side of an exact about-turn.
+            sums[usize::from(turn.im < -1e-9)] += 1.0 - turn.re / (turn.norm_sqr() + 1e-12).sqrt();
+        }
+        sums.map(|sum| sum / N_POINTS as f64)
     }
 
     /// `path` ends where it begins.

@@ -1,7 +1,6 @@
 //! The images in a folder, with their ids and labels.
 
 use std::ffi::OsStr;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -53,8 +52,14 @@ impl ImageFolder {
                 Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
-                    if !path.file_name().is_some_and(is_hidden) {
-                        let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                    if is_image_name(&path) && !path.is_dir() {
+                        // A dangling link is a broken image like any other.
+                        folder.files.push(ImageFile::new(root, path));
+                    } else if path.extension().is_some() && !path.is_dir() {
+                        folder.n_passed_over += 1;
+                    } else if path == root || !path.file_name().is_some_and(is_hidden) {
+                        // It is a folder, or a link to one that is gone: a class may be missing.
+                        let cause = error.into_io_error().expect("it is not a loop");
                         return Err(Error::Io(cause).at(&path));
                     }
                 }

@@ -1,12 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod axes;
 mod contour;
 mod decode;
 mod error;
 mod feature_set;
 mod folder;
 mod hull;
-mod layout;
 mod mask;
 mod moments;
 mod row;

@@ -8,10 +8,7 @@ use crate::segment::Ink;
 /// The variance of a pixel along one axis. Counting it gives even one pixel a width.
 const PIXEL_VARIANCE: f64 = 1.0 / 12.0;
 
-/// A pixel's place, as `x + iy`, and its weight.
-pub type Point = (Complex64, f64);
-
-/// Moments up to the third order. Below, `z` is a pixel's offset from the centre.
+/// Moments, up to the third order, of one pixel or more. Below, `z` is a pixel's offset from the centre.
 pub struct Moments {
     pub mass: f64,
     pub centre: Complex64,
@@ -81,8 +78,7 @@ impl Moments {
                 .for_each(|(sum, term)| *sum += term);
         }
         let mass = sums[0];
-        let [_, x, y, xx, xy, yy, xxx, xxy, xyy, yyy] =
-            sums.map(|sum| sum / mass.max(f64::MIN_POSITIVE));
+        let [_, x, y, xx, xy, yy, xxx, xxy, xyy, yyy] = sums.map(|sum| sum / mass);
         let (m20, m11, m02) = (xx - x * x, xy - x * y, yy - y * y);
         let m30 = xxx - x * (3.0 * m20 + x * x);
         let m21 = xxy - 2.0 * x * m11 - y * xx;

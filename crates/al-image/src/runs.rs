@@ -67,9 +67,9 @@ pub fn weigh_parts(runs: &[Run], weight: impl Fn(Run) -> usize) -> (Vec<usize>, 
     (weights, parts)
 }
 
-/// The number of pixels in each connected part.
-pub fn part_areas(runs: &[Run]) -> Vec<usize> {
-    weigh_parts(runs, |run| run.columns().len()).0
+/// The number of pixels in each connected part, and the part of each run.
+pub fn part_areas(runs: &[Run]) -> (Vec<usize>, Vec<usize>) {
+    weigh_parts(runs, |run| run.columns().len())
 }
 
 fn root(parents: &mut [usize], mut index: usize) -> usize {

@@ -1,5 +1,5 @@
-//! The 17 features of Luo et al. (2004). The paper gives their kinds; `docs/images.md` has the
-//! definitions used here.
+//! The 17 features of Luo et al. (2004). The paper does not define them; the project's
+//! `docs/images.md` says what each is here.
 
 use crate::contour::Contour;
 use crate::hull::Hull;
@@ -62,6 +62,6 @@ pub fn measure(object: &Object, row: &mut Row) {
 }
 
 /// The mask with its fragments joined and its holes filled.
-pub fn silhouette(mask: &Mask) -> Mask {
+fn silhouette(mask: &Mask) -> Mask {
     mask.dilated(2).filled().eroded(2)
 }

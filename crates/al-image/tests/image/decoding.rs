@@ -1,0 +1,117 @@
+use al_image::{Error, FeatureSet, Image};
+use image::ImageFormat::{Bmp, Png, Tiff};
+use image::{DynamicImage, GrayAlphaImage, GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
+use ndarray::array;
+
+use crate::{JPEGS, PNG, encode, flowcam, lossless_files};
+
+fn features(file: &[u8]) -> Vec<f32> {
+    FeatureSet::Shape.extract(&Image::decode(file).unwrap())
+}
+
+#[test]
+fn format_depth_and_channels_do_not_change_the_features() {
+    for file in lossless_files() {
+        assert_eq!(features(&file), features(PNG));
+    }
+}
+
+#[test]
+fn a_jpeg_gives_nearly_the_same_size_and_shape() {
+    for file in JPEGS {
+        for (lossy, exact) in features(file).into_iter().zip(features(PNG)).take(4) {
+            assert!(
+                (lossy - exact).abs() < 0.05,
+                "compression moves only the faintest pixels"
+            );
+        }
+    }
+}
+
+#[test]
+fn twelve_bits_in_a_sixteen_bit_file_keep_their_contrast() {
+    let grey = flowcam();
+    let samples = grey
+        .iter()
+        .map(|&grey| (u32::from(grey) * 4095 / 255) as u16)
+        .collect();
+    let deep = ImageBuffer::<Luma<u16>, Vec<_>>::from_raw(grey.width(), grey.height(), samples);
+    assert_eq!(features(&encode(deep.unwrap(), Tiff)), features(PNG));
+}
+
+#[test]
+fn a_dark_or_white_cut_out_is_seen_whatever_lies_under_the_transparency() {
+    let inside = |x: u32, y: u32| x > 4 && y > 2 && x + 2 * y < 25;
+    let plain = GrayImage::from_fn(30, 20, |x, y| [if inside(x, y) { 0 } else { 255 }].into());
+    for (object, hidden) in [(0, 0), (0, 255), (255, 0), (255, 255)] {
+        let pixel = |x, y| {
+            if inside(x, y) {
+                [object, 255]
+            } else {
+                [hidden, 0]
+            }
+            .into()
+        };
+        let cut_out = encode(GrayAlphaImage::from_fn(30, 20, pixel), Png);
+        assert_eq!(features(&cut_out), features(&encode(plain.clone(), Png)));
+    }
+}
+
+#[test]
+fn tint_is_the_objects_own() {
+    let mut image = RgbImage::from_pixel(9, 9, Rgb([200, 255, 255]));
+    image.put_pixel(4, 4, Rgb([153, 51, 0]));
+    assert!(features(&encode(image, Png)).ends_with(&[0.4, 0.4]));
+}
+
+#[test]
+fn eight_grey_levels_are_evenly_spread() {
+    let image = Image::from_grey(array![[0, 31, 32, 128, 223, 224, 255]].view()).unwrap();
+    let expected = Image::from_grey(array![[0, 0, 36, 145, 218, 255, 255]].view()).unwrap();
+    assert_eq!(image.with_grey_levels(8), expected);
+}
+
+#[test]
+fn a_truncated_file_is_an_error() {
+    for file in lossless_files().iter().map(Vec::as_slice).chain(JPEGS) {
+        for tenths in 0..10 {
+            assert!(Image::decode(&file[..file.len() * tenths / 10]).is_err());
+        }
+    }
+}
+
+#[test]
+fn too_many_pixels_are_refused_from_the_header() {
+    let mut bitmap = encode(flowcam(), Bmp);
+    bitmap[18..26].copy_from_slice([20_000_u32.to_le_bytes(); 2].as_flattened());
+    let mut jpeg = JPEGS[0].to_vec();
+    let frame = jpeg
+        .windows(2)
+        .position(|marker| marker == [0xff, 0xc0])
+        .unwrap();
+    jpeg[frame + 5..][..4].copy_from_slice([20_000_u16.to_be_bytes(); 2].as_flattened());
+    for file in [bitmap, jpeg] {
+        let error = Image::decode(&file).unwrap_err();
+        assert!(
+            matches!(
+                error,
+                Error::Size {
+                    width: 20_000,
+                    height: 20_000
+                }
+            ),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn floating_point_pixels_are_refused_with_the_remedy() {
+    let file = encode(DynamicImage::from(flowcam()).to_rgb32f(), Tiff);
+    assert!(
+        Image::decode(&file)
+            .unwrap_err()
+            .to_string()
+            .contains("8 or 16 bits")
+    );
+}

@@ -1,0 +1,51 @@
+//! Tests of al-image through its public interface.
+
+mod decoding;
+mod features;
+mod folders;
+mod fuzz;
+
+use std::io::Cursor;
+
+use image::{DynamicImage, GrayImage, ImageFormat};
+
+const PNG: &[u8] = include_bytes!("../data/flowcam.png");
+const JPEGS: [&[u8]; 2] = [
+    include_bytes!("../data/flowcam.jpg"),
+    include_bytes!("../data/flowcam-progressive.jpg"),
+];
+
+fn flowcam() -> GrayImage {
+    image::load_from_memory(PNG).unwrap().into_luma8()
+}
+
+fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image.into().write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+/// The FlowCam image in every lossless format, depth and set of channels.
+fn lossless_files() -> Vec<Vec<u8>> {
+    use ImageFormat::{Bmp, Png, Tiff};
+    let image = DynamicImage::from(flowcam());
+    let mut files = vec![
+        encode(image.to_luma_alpha8(), Png),
+        encode(image.to_luma_alpha16(), Png),
+    ];
+    for format in [Png, Tiff, Bmp] {
+        files.extend([
+            encode(image.clone(), format),
+            encode(image.to_rgb8(), format),
+            encode(image.to_rgba8(), format),
+        ]);
+    }
+    for format in [Png, Tiff] {
+        files.extend([
+            encode(image.to_luma16(), format),
+            encode(image.to_rgb16(), format),
+            encode(image.to_rgba16(), format),
+        ]);
+    }
+    files
+}
