@@ -12,6 +12,7 @@ mod params;
 mod row_slots;
 mod scores;
 mod stored;
+mod tuner;
 
 pub use error::Error;
 pub use folds::stratified_folds;
@@ -21,3 +22,4 @@ pub use model::Model;
 pub use params::{MAX_CLASSES, SvmParams};
 pub use scores::Scores;
 pub use svm_core::Kernel;
+pub use tuner::{Tuned, Tuner};
