@@ -5,8 +5,13 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{
+    ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader,
+    Limits,
+};
 use ndarray::ArrayView2;
+use tiff::decoder::DecodingResult;
+use tiff::tags::Tag;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -18,6 +23,9 @@ pub const MAX_PIXELS: usize = 100_000_000;
 
 /// Room for [`MAX_PIXELS`] uncompressed pixels of four 16-bit channels.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// The value of TIFF's `ExtraSamples` tag for an alpha channel that is not premultiplied.
+const TIFF_ALPHA: u32 = 2;
 
 /// A decoded image: opaque, with 8 bits a channel.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,13 +51,22 @@ impl Image {
 
     /// Decodes a PNG, JPEG, TIFF or BMP file, whatever its name said.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        match image::guess_format(bytes) {
-            Ok(ImageFormat::Jpeg) => decode_jpeg(bytes),
-            Ok(format @ (ImageFormat::Png | ImageFormat::Tiff | ImageFormat::Bmp)) => {
-                decode_as(format, bytes)
-            }
-            _ => Err(Error::Format),
-        }
+        let mut image = match bytes {
+            [0xff, 0xd8, ..] => return decode_jpeg(bytes),
+            [0x89, b'P', b'N', b'G', ..] => decode_as(ImageFormat::Png, bytes)?,
+            [b'B', b'M', ..] => decode_as(ImageFormat::Bmp, bytes)?,
+            // 43 is BigTIFF, which `image::guess_format` does not know.
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => decode_tiff(bytes)?,
+            _ => return Err(Error::Format),
+        };
+        stretch_unused_bits(&mut image);
+        let (width, height) = (image.width() as usize, image.height() as usize);
+        let samples = match image.color() {
+            colour if colour.has_alpha() => flatten(image.into_rgba8().as_chunks().0),
+            colour if colour.has_color() => image.into_rgb8().into_raw(),
+            _ => image.into_luma8().into_raw(),
+        };
+        Ok(Self::from_samples(width, height, samples))
     }
 
     /// An image from `(height, width)` grey values, in which 0 is black.
@@ -131,43 +148,68 @@ fn decode_jpeg(bytes: &[u8]) -> Result<Image, Error> {
     ))
 }
 
-fn decode_as(format: ImageFormat, bytes: &[u8]) -> Result<Image, Error> {
+fn decode_as(format: ImageFormat, bytes: &[u8]) -> Result<DynamicImage, Error> {
     let mut limits = Limits::default();
     // The TIFF decoder holds a second copy of the pixels.
     limits.max_alloc = Some(2 * MAX_FILE_BYTES);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(limits);
-    let decoder = reader.into_decoder().map_err(undecodable)?;
+    let decoder = reader.into_decoder().map_err(|error| match error {
+        ImageError::Unsupported(cause) => Error::Variant(cause.to_string()),
+        error => undecodable(error),
+    })?;
     let (width, height) = decoder.dimensions();
-    let (width, height) = (width as usize, height as usize);
-    check_size(width, height)?;
+    check_size(width as usize, height as usize)?;
     if matches!(decoder.color_type(), ColorType::Rgb32F | ColorType::Rgba32F) {
-        return Err(undecodable(
-            "floating-point pixels have no set white; save it with 8 or 16 bits",
+        return Err(Error::Variant(
+            "floating-point pixels have no set white".to_owned(),
         ));
     }
-    let mut image = DynamicImage::from_decoder(decoder).map_err(undecodable)?;
-    stretch_twelve_bits(&mut image);
-    let samples = match image.color() {
-        colour if colour.has_alpha() => flatten(image.into_rgba8().as_chunks().0),
-        colour if colour.has_color() => image.into_rgb8().into_raw(),
-        _ => image.into_luma8().into_raw(),
-    };
-    Ok(Image::from_samples(width, height, samples))
+    DynamicImage::from_decoder(decoder).map_err(undecodable)
 }
 
-/// Cameras store 12 bits in a 16-bit file unscaled, which would leave 16 nearly black levels.
-fn stretch_twelve_bits(image: &mut DynamicImage) {
-    const WHITE: u16 = (1 << 12) - 1;
+/// `image` lacks grey with alpha, which `tiff` reports as two bands.
+fn decode_tiff(bytes: &[u8]) -> Result<DynamicImage, Error> {
+    let mut decoder = tiff::decoder::Decoder::new(Cursor::new(bytes)).map_err(undecodable)?;
+    let two_bands = matches!(
+        decoder.colortype(),
+        Ok(tiff::ColorType::Multiband {
+            bit_depth: 8 | 16,
+            num_samples: 2
+        })
+    );
+    if !two_bands || !matches!(decoder.get_tag_u32(Tag::ExtraSamples), Ok(TIFF_ALPHA)) {
+        return decode_as(ImageFormat::Tiff, bytes);
+    }
+    let (width, height) = decoder.dimensions().map_err(undecodable)?;
+    check_size(width as usize, height as usize)?;
+    let image = match decoder.read_image().map_err(undecodable)? {
+        DecodingResult::U8(samples) => {
+            ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageLumaA8)
+        }
+        DecodingResult::U16(samples) => {
+            ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageLumaA16)
+        }
+        _ => None,
+    };
+    image.ok_or_else(|| Error::Variant("grey and alpha are signed or stored apart".to_owned()))
+}
+
+/// Cameras and programs store 8 or 12 bits in a 16-bit file unscaled, which would be nearly black.
+fn stretch_unused_bits(image: &mut DynamicImage) {
     let samples: &mut [u16] = match image {
         DynamicImage::ImageLuma16(grey) => grey,
         DynamicImage::ImageRgb16(colour) => colour,
         _ => return,
     };
-    if samples.iter().all(|&sample| sample <= WHITE) {
+    let brightest = samples
+        .iter()
+        .fold(0, |brightest, &sample| brightest.max(sample));
+    if let Some(bits) = [8, 12].into_iter().find(|bits| brightest >> bits == 0) {
+        // Repeating the top bits below takes white to white.
         samples
             .iter_mut()
-            .for_each(|sample| *sample = *sample << 4 | *sample >> 8);
+            .for_each(|sample| *sample = *sample << (16 - bits) | *sample >> (2 * bits - 16));
     }
 }
 

@@ -24,9 +24,12 @@ pub enum Error {
     /// The contents are in no format that is read.
     #[error("not a PNG, JPEG, TIFF or BMP image")]
     Format,
-    /// The decoder's account of a damaged file, or of a variant that it lacks.
+    /// The decoder's account of a damaged file.
     #[error("cannot decode the image: {0}")]
     Decode(String),
+    /// The format is read, but not this kind of it.
+    #[error("this kind of image is not read; save it as a PNG of 8 or 16 bits ({0})")]
+    Variant(String),
     /// The image has no pixels, or more than [`MAX_PIXELS`].
     #[error("the image is {width} x {height}, but it must have from 1 to {MAX_PIXELS} pixels")]
     Size {

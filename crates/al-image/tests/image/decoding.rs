@@ -29,14 +29,16 @@ fn a_jpeg_gives_nearly_the_same_size_and_shape() {
 }
 
 #[test]
-fn twelve_bits_in_a_sixteen_bit_file_keep_their_contrast() {
+fn fewer_bits_in_a_sixteen_bit_file_keep_their_contrast() {
     let grey = flowcam();
-    let samples = grey
-        .iter()
-        .map(|&grey| (u32::from(grey) * 4095 / 255) as u16)
-        .collect();
-    let deep = ImageBuffer::<Luma<u16>, Vec<_>>::from_raw(grey.width(), grey.height(), samples);
-    assert_eq!(features(&encode(deep.unwrap(), Tiff)), features(PNG));
+    for white in [255, 4095] {
+        let samples = grey
+            .iter()
+            .map(|&grey| (u32::from(grey) * white / 255) as u16)
+            .collect();
+        let deep = ImageBuffer::<Luma<u16>, Vec<_>>::from_raw(grey.width(), grey.height(), samples);
+        assert_eq!(features(&encode(deep.unwrap(), Tiff)), features(PNG));
+    }
 }
 
 #[test]

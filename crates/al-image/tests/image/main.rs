@@ -33,6 +33,7 @@ fn lossless_files() -> Vec<Vec<u8>> {
         encode(image.to_luma_alpha8(), Png),
         encode(image.to_luma_alpha16(), Png),
     ];
+    files.push(include_bytes!("../data/flowcam-alpha-big.tif").to_vec());
     for format in [Png, Tiff, Bmp] {
         files.extend([
             encode(image.clone(), format),
