@@ -67,6 +67,14 @@ impl Binding {
     ) -> Result<Self> {
         let roles = Roles::new(&outline, options)?;
         let finder = Finder::new(schema, &outline, &roles.directory)?;
+        if finder.dropped_label.is_some()
+            && schema.starts_with_key
+            && outline.cells(0).any(|cell| cell.len() < 4)
+        {
+            return Err(Fault::new(
+                "the training file's first column, of ids, seems to be missing; only the label column may be left out",
+            ));
+        }
         let columns = finder.features()?;
         let mut reports: Vec<_> = (0..outline.names.len())
             .map(|at| ColumnReport::new(outline.title(at), Role::LeftOut(Reason::NotInModel)))

@@ -124,11 +124,16 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// The first few of `names`, quoted, and how many more there are.
 pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 8;
+    listed_up_to(names, USUALLY_LISTED)
+}
+
+pub(crate) const USUALLY_LISTED: usize = 8;
+
+pub(crate) fn listed_up_to<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
     let mut names = names.into_iter();
     let shown = names
         .by_ref()
-        .take(SHOWN)
+        .take(most)
         .map(quoted)
         .collect::<Vec<_>>()
         .join(", ");

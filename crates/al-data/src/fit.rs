@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use crate::columns::{Choice, Content, Roles, category_key, is_row_counter, judge};
 use crate::encode::{Input, Values};
-use crate::error::{Fault, Result};
+use crate::error::{Fault, Result, USUALLY_LISTED};
 use crate::format::{Naming, Outline};
 use crate::limits::{MAX_CATEGORIES, check_columns};
 use crate::rows::{Rows, Slot};
-use crate::schema::Column;
+use crate::schema::{Column, Stored, VERSION};
 use crate::spelling::Vocabulary;
 use crate::{ColumnReport, Merge, Reason, Report, Role, Schema};
 
@@ -64,7 +64,7 @@ impl Training<'_> {
         }
         if columns.is_empty() {
             let mut lines = vec!["no column can be a feature".to_owned()];
-            lines.extend(report.left_out());
+            lines.extend(report.left_out(USUALLY_LISTED));
             return Err(Fault::new(
                 lines.join("; ") + "; add columns of numbers, or pass --use",
             ));
@@ -81,13 +81,16 @@ impl Training<'_> {
                     .is_ok_and(|found| found == Some(at))
             })
         };
-        let schema = Schema::new(
-            self.outline.naming,
+        let schema = Schema(Stored {
+            version: VERSION,
+            naming: self.outline.naming,
             width,
-            called(Role::Label),
-            called(Role::Id),
+            starts_with_key: self.roles.starts_with_key()
+                && !matches!(self.choices[0], Choice::Numbers | Choice::Label),
+            label: called(Role::Label),
+            id: called(Role::Id),
             columns,
-        );
+        });
         check_columns(schema.n_features())?;
         Ok((schema, inputs))
     }

@@ -6,8 +6,8 @@ use crate::error::{Fault, Result, quoted};
 /// Marks between thousands that no one uses as a decimal mark.
 const PLAIN_GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
-/// How a file writes its numbers. Where the decimal mark is not known, `1.5` is read and `1,500`
-/// is refused.
+/// How a file writes its numbers. Where the decimal mark is not known, `1.5` and `1,5` are read
+/// and `1,500` is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Notation(pub Option<Decimal>);
 
@@ -16,8 +16,7 @@ impl Notation {
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         let (mut points, mut commas) = (0_usize, 0_usize);
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
-            let [point, comma] = [Decimal::Point, Decimal::Comma]
-                .map(|mark| Self(Some(mark)).number(cell).is_some());
+            let [point, comma] = Self::both_ways(cell).map(|value| value.is_some());
             points += usize::from(point && !comma);
             commas += usize::from(comma && !point);
         }
@@ -26,6 +25,11 @@ impl Notation {
         } else {
             (points > 0).then_some(Decimal::Point)
         })
+    }
+
+    /// The number in a cell, read with a decimal point and with a decimal comma.
+    pub fn both_ways(cell: &str) -> [Option<f32>; 2] {
+        [Decimal::Point, Decimal::Comma].map(|mark| Self(Some(mark)).number(cell))
     }
 
     /// Whether `1.234` means what a programming language takes it to mean.
@@ -46,7 +50,10 @@ impl Notation {
             return Some(value);
         }
         let (decimal, group) = match self.0 {
-            None => ('.', ' '),
+            None => {
+                let [point, comma] = Self::both_ways(cell);
+                return point.xor(comma).or(point.filter(|_| point == comma));
+            }
             Some(Decimal::Point) => ('.', ','),
             Some(Decimal::Comma) => (',', '.'),
         };
@@ -85,13 +92,13 @@ impl Notation {
             Some(value) if value.is_finite() => Ok(value),
             Some(_) => Err(infinite(cell)),
             None if is_missing(cell) => Ok(f32::NAN),
-            None => Err(self.not_a_number(cell)),
+            None => Err(Self::not_a_number(cell)),
         }
     }
 
-    pub fn not_a_number(self, cell: &str) -> Fault {
-        let fits = |mark| Self(Some(mark)).number(cell).is_some();
-        let advice = match (fits(Decimal::Point), fits(Decimal::Comma)) {
+    fn not_a_number(cell: &str) -> Fault {
+        let [point, comma] = Self::both_ways(cell);
+        let advice = match (point.is_some(), comma.is_some()) {
             (true, true) => {
                 "could have a decimal comma or a thousands comma; pass --decimal comma or --decimal point"
             }
@@ -136,13 +143,13 @@ mod tests {
     #[test]
     fn grouped_and_comma_numbers_are_read_only_in_their_own_notation() {
         for (cell, unknown, point, comma) in [
-            ("12,5", None, None, Some(12.5)),
+            ("12,5", Some(12.5), None, Some(12.5)),
             ("1,200", None, Some(1200.0), Some(1.2)),
             ("1.200", Some(1.2), Some(1.2), Some(1200.0)),
             ("0.125", Some(0.125), Some(0.125), None),
-            ("-1.234,5", None, None, Some(-1234.5)),
-            ("1\u{a0}234,5", None, None, Some(1234.5)),
-            ("1,5E-2", None, None, Some(0.015)),
+            ("-1.234,5", Some(-1234.5), None, Some(-1234.5)),
+            ("1\u{a0}234,5", Some(1234.5), None, Some(1234.5)),
+            ("1,5E-2", Some(0.015), None, Some(0.015)),
             ("−3", Some(-3.0), Some(-3.0), Some(-3.0)),
             ("--3", None, None, None),
             ("31.01.2024", None, None, None),

@@ -6,11 +6,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::Merge;
-use crate::error::{counted, listed, quoted};
+use crate::error::{USUALLY_LISTED, counted, listed, listed_up_to, quoted};
 
 /// What was done with each column, and everything that was filled in, merged or passed over.
 ///
-/// It displays as a few lines for a terminal.
+/// It displays as a few lines for a terminal, with long lists of columns cut short unless the
+/// format is `{:#}`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -140,7 +141,7 @@ impl Report {
             .map(|column| column.name.as_str())
     }
 
-    pub(crate) fn left_out(&self) -> Vec<String> {
+    pub(crate) fn left_out(&self, shown: usize) -> Vec<String> {
         let mut by_reason = IndexMap::<Reason, Vec<&str>>::new();
         for column in &self.columns {
             if let Role::LeftOut(reason) = column.role {
@@ -149,17 +150,22 @@ impl Report {
         }
         by_reason
             .into_iter()
-            .map(|(reason, names)| format!("left out ({reason}): {}", listed(names)))
+            .map(|(reason, names)| format!("left out ({reason}): {}", listed_up_to(names, shown)))
             .collect()
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shown = if f.alternate() {
+            usize::MAX
+        } else {
+            USUALLY_LISTED
+        };
         let mut lines = vec![format!(
             "used {}: {}",
             counted(self.used().count(), "column"),
-            listed(self.used())
+            listed_up_to(self.used(), shown)
         )];
         for (role, title) in [
             (Role::Category, "as categories"),
@@ -169,7 +175,7 @@ impl fmt::Display for Report {
             let names = listed(self.names(|column| column.role == role));
             lines.extend((!names.is_empty()).then(|| format!("{title}: {names}")));
         }
-        lines.extend(self.left_out());
+        lines.extend(self.left_out(shown));
         if self.n_imputed() > 0 {
             let names = listed(self.names(|column| column.n_imputed > 0));
             lines.push(format!(

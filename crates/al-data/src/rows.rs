@@ -103,7 +103,7 @@ impl Rows {
     pub fn push_text(&mut self, slot: Slot, cell: &[u8]) -> Result<()> {
         match slot {
             Slot::Id => self.ids.push(without_guard(trim(utf8(cell)?))),
-            Slot::Words(slot) => self.words[slot].push(utf8(cell)?, self.span),
+            Slot::Words(slot) => self.words[slot].push(cell, self.span)?,
             Slot::Skip | Slot::Number(_) => {}
         }
         Ok(())
@@ -155,27 +155,36 @@ pub(crate) fn utf8(cell: &[u8]) -> Result<&str> {
 #[derive(Default)]
 pub(crate) struct Words {
     /// Each spelling, untrimmed, with the first row that has it.
-    spellings: IndexMap<Box<str>, usize, foldhash::fast::RandomState>,
+    spellings: IndexMap<Box<[u8]>, usize, foldhash::fast::RandomState>,
     /// Each row's index into `spellings`.
     pub codes: Vec<u32>,
 }
 
 impl Words {
-    pub fn push(&mut self, cell: &str, row: usize) {
-        let cell = without_guard(cell);
-        let known = self.spellings.get_index_of(cell);
-        let code = known.unwrap_or_else(|| self.spellings.insert_full(cell.into(), row).0);
+    fn push(&mut self, cell: &[u8], row: usize) -> Result<()> {
+        // Most cells repeat a spelling, which has been checked already.
+        let code = match self
+            .spellings
+            .get_index_of(cell)
+            .filter(|_| !cell.starts_with(b"'"))
+        {
+            Some(code) => code,
+            None => self.code(without_guard(utf8(cell)?).as_bytes().into(), row) as usize,
+        };
         self.codes.push(code as u32);
+        Ok(())
+    }
+
+    fn code(&mut self, spelling: Box<[u8]>, row: usize) -> u32 {
+        let entry = self.spellings.entry(spelling);
+        let code = entry.index();
+        entry.or_insert(row);
+        code as u32
     }
 
     fn append(&mut self, other: Self) {
         let recoded: Vec<u32> = (other.spellings.into_iter())
-            .map(|(spelling, row)| {
-                let entry = self.spellings.entry(spelling);
-                let code = entry.index();
-                entry.or_insert(row);
-                code as u32
-            })
+            .map(|(spelling, row)| self.code(spelling, row))
             .collect();
         self.codes
             .extend(other.codes.iter().map(|&code| recoded[code as usize]));
@@ -185,7 +194,7 @@ impl Words {
     pub fn spellings(&self) -> impl Iterator<Item = (&str, usize)> {
         self.spellings
             .iter()
-            .map(|(spelling, &row)| (&**spelling, row))
+            .map(|(spelling, &row)| (checked(spelling), row))
     }
 
     /// Each spelling with the number of rows that have it, in the order of their codes.
@@ -203,6 +212,10 @@ impl Words {
     /// The trimmed text of `row`.
     pub fn get(&self, row: usize) -> &str {
         let entry = self.spellings.get_index(self.codes[row] as usize);
-        trim(entry.expect("every code has a spelling").0)
+        trim(checked(entry.expect("every code has a spelling").0))
     }
+}
+
+fn checked(spelling: &[u8]) -> &str {
+    str::from_utf8(spelling).expect("spellings are checked as they are added")
 }

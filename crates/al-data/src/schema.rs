@@ -10,7 +10,7 @@ use crate::format::Naming;
 use crate::limits::{MAX_CATEGORIES, MAX_COLUMNS};
 use crate::{Batches, Error, ReadOptions, Table};
 
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 /// The columns that a model needs, with their categories and the values for missing cells.
 ///
@@ -21,10 +21,12 @@ pub struct Schema(pub(crate) Stored);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
-    version: u32,
+    pub version: u32,
     pub naming: Naming,
     /// The training file's number of columns, used or not.
     pub width: usize,
+    /// Whether that file had no header and began its rows with ids.
+    pub starts_with_key: bool,
     pub label: Option<String>,
     pub id: Option<String>,
     pub columns: Vec<Column>,
@@ -47,23 +49,6 @@ impl Column {
 }
 
 impl Schema {
-    pub(crate) fn new(
-        naming: Naming,
-        width: usize,
-        label: Option<String>,
-        id: Option<String>,
-        columns: Vec<Column>,
-    ) -> Self {
-        Self(Stored {
-            version: VERSION,
-            naming,
-            width,
-            label,
-            id,
-            columns,
-        })
-    }
-
     /// The number of columns in the feature matrix.
     pub fn n_features(&self) -> usize {
         self.0.columns.iter().map(Column::n_features).sum()

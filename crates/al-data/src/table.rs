@@ -83,6 +83,12 @@ impl Table {
         let ecotaxa = reader.merger.map(|merger| merger.objects);
         let (labels, classes) =
             read_labels(label, outline, &rows, ecotaxa.as_deref(), &mut report)?;
+        if label.is_none() && outline.naming == Naming::Position {
+            report.notes.push(
+                "no column was taken as the label; if one is, pass --label with its number"
+                    .to_owned(),
+            );
+        }
         let training = Training {
             outline,
             roles: &roles,

@@ -232,10 +232,7 @@ impl<'a> Roles<'a> {
     /// Why a column is no feature, as far as that is certain before all of it is read.
     fn reason(&self, column: usize, content: Content) -> Option<Reason> {
         let Outline {
-            naming,
-            names,
-            notation,
-            ..
+            names, notation, ..
         } = self.outline;
         let cells = self.outline.cells(column);
         let has_fractions = || {
@@ -260,12 +257,19 @@ impl<'a> Roles<'a> {
             _ => true,
         });
         by_name.or_else(|| match content {
-            Content::Numbers => {
-                values::digits_reason(cells, column == 0 && *naming == Naming::Position)
-            }
+            Content::Numbers => values::digits_reason(cells, column == 0 && self.starts_with_key()),
             Content::Other(reason) if values::n_levels(cells) > MAX_CATEGORIES => Some(reason),
             Content::Other(_) | Content::Categories => None,
         })
+    }
+
+    /// Whether the file has no header and begins each row with a long number, as UCI's ids are.
+    pub fn starts_with_key(&self) -> bool {
+        let is_long =
+            |cell: &str| cell.len() >= 5 && cell.bytes().all(|byte| byte.is_ascii_digit());
+        self.outline.naming == Naming::Position
+            && !self.outline.sample.is_empty()
+            && self.outline.cells(0).all(is_long)
     }
 
     /// Whether a column's name has a word such as `class` in it.

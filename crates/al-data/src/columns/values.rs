@@ -60,6 +60,10 @@ pub(crate) fn judge(tally: &[(&str, usize)], notation: Notation) -> Content {
             Content::Categories
         }
         () if 2 * count(&is_quantity) >= n_cells => Content::Numbers,
+        // A measurement in which one word, such as `ND`, fills most rows.
+        () if 4 * known.iter().filter(|(cell, _)| is_quantity(cell)).count() >= 3 * known.len() => {
+            Content::Numbers
+        }
         () if n_levels == 1 => Content::Other(Reason::OneWord),
         () if mostly(&|cell| cell.split_whitespace().count() > 5) => {
             Content::Other(Reason::FreeText)
@@ -108,9 +112,8 @@ fn has_fraction(cell: &str) -> bool {
 }
 
 fn is_date(cell: &str) -> bool {
-    const MONTHS: [&str; 12] = [
-        "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
-    ];
+    const MONTHS: &str =
+        "january february march april may june july august september october november december";
     if cell.len() > 40 {
         return false;
     }
@@ -126,7 +129,7 @@ fn is_date(cell: &str) -> bool {
     let has_month = || {
         lower
             .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| MONTHS.iter().any(|month| word.starts_with(month)))
+            .any(|word| word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word)))
     };
     match numbers[..] {
         [a, b, c, ..]
@@ -157,10 +160,10 @@ fn is_file_name(cell: &str) -> bool {
 }
 
 /// Why a column of digits is no measurement, judged from the first rows as they are written.
-/// `may_be_key` is for the first column of a file with no header, where UCI files keep their ids.
+/// `is_key` says that it stands where files with no header keep their ids.
 pub(super) fn digits_reason<'a>(
     cells: impl Iterator<Item = &'a str> + Clone,
-    may_be_key: bool,
+    is_key: bool,
 ) -> Option<Reason> {
     if !cells
         .clone()
@@ -181,7 +184,7 @@ pub(super) fn digits_reason<'a>(
     let is_padded = cells
         .clone()
         .any(|cell| cell.len() > 2 && cell.starts_with('0'));
-    let is_key = may_be_key && cells.clone().all(|cell| cell.len() >= 5);
+
     let is_distinct =
         || 10 * cells.clone().collect::<HashSet<_>>().len() >= 9 * cells.clone().count();
     ((is_padded || is_key) && is_distinct()).then_some(Reason::Identifier)

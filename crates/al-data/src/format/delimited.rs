@@ -6,6 +6,7 @@ use std::fs::File;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
+use super::digits::NumberScanner;
 use super::layout::{Layout, Origin};
 use super::records::{Cursor, take_block};
 use super::unpack::Piece;
@@ -118,28 +119,36 @@ impl Delimited {
             places.begin(part.entry.as_deref());
             places.rows_read += part.layout.rows_above_data;
         }
-        let Layout {
-            data,
-            delimiter,
-            width,
-            origin,
-            ..
-        } = &mut part.layout;
+        let layout = &part.layout;
         // A row of a few bytes still fills a whole row of the matrix.
-        let shortest_row = if *origin == Origin::Sheet { 2 } else { *width };
+        let shortest_row = if layout.origin == Origin::Sheet {
+            2
+        } else {
+            layout.width
+        };
         let size = (BLOCK_CELLS * shortest_row / plan.slots.len().max(1)).clamp(64, BLOCK_BYTES);
-        let mut blocks = Vec::new();
-        while blocks.len() < BLOCKS_PER_WAVE
-            && !data.is_empty()
-            && blocks.last().is_none_or(Result::is_ok)
-        {
-            blocks.push(take_block(&self.file, data, *delimiter, size));
-        }
         let parser = Parser::new(part, plan);
-        Ok(blocks
-            .into_par_iter()
-            .map(|block| parser.parse(&block?))
-            .collect())
+        let mut unread = layout.data.clone();
+        // Each thread reads a block just before parsing it, while it is still in its cache.
+        let mut has_failed = false;
+        let blocks = std::iter::from_fn(|| {
+            let block = (!has_failed && !unread.is_empty())
+                .then(|| take_block(&self.file, &mut unread, layout.delimiter, size))?;
+            has_failed = block.is_err();
+            Some(block)
+        });
+        let parse = |(order, block): (usize, Result<Vec<u8>>)| {
+            (order, block.and_then(|block| parser.parse(&block)))
+        };
+        let mut wave: Vec<_> = blocks
+            .take(BLOCKS_PER_WAVE)
+            .enumerate()
+            .par_bridge()
+            .map(parse)
+            .collect();
+        wave.sort_by_key(|&(order, _)| order);
+        part.layout.data = unread;
+        Ok(wave.into_iter().map(|(_, rows)| rows).collect())
     }
 }
 
@@ -148,6 +157,11 @@ struct Parser<'a> {
     plan: &'a Plan,
     /// The slot of each of this file's columns.
     slots: Vec<Slot>,
+    /// For each column of numbers, its place in a row of the matrix.
+    targets: Vec<usize>,
+    /// For each column, the first at or after it that is not read as numbers.
+    run_ends: Vec<usize>,
+    scanner: NumberScanner,
     /// Slots for text that only the zip's other files fill.
     absent: Vec<Slot>,
     /// The image column, and the folder inside the zip that its paths start from.
@@ -157,12 +171,27 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(part: &'a Part, plan: &'a Plan) -> Self {
         let mut absent = plan.slots.clone();
-        let slots = part
+        let slots: Vec<Slot> = part
             .columns
             .iter()
             .map(|&column| std::mem::replace(&mut absent[column], Slot::Skip))
             .collect();
         absent.retain(|slot| matches!(slot, Slot::Id | Slot::Words(_)));
+        let (mut targets, mut run_ends) = (vec![0; slots.len()], vec![0; slots.len()]);
+        let mut run_end = slots.len();
+        for (column, slot) in slots.iter().enumerate().rev() {
+            match *slot {
+                Slot::Number(index) => targets[column] = index,
+                _ => run_end = column,
+            }
+            run_ends[column] = run_end;
+        }
+        let mark = if part.layout.notation.reads_plain_numbers() {
+            b'.'
+        } else {
+            b','
+        };
+        let scanner = NumberScanner::new(al_simd::level(), part.layout.delimiter, mark);
         let folder = part
             .entry
             .as_deref()
@@ -177,6 +206,9 @@ impl<'a> Parser<'a> {
             layout: &part.layout,
             plan,
             slots,
+            targets,
+            run_ends,
+            scanner,
             absent,
             images: image_column.zip(folder),
         }
@@ -184,6 +216,10 @@ impl<'a> Parser<'a> {
 
     fn parse(&self, block: &[u8]) -> Result<Rows> {
         let mut rows = Rows::new(self.plan);
+        let most_rows = memchr::memchr_iter(b'\n', block)
+            .count()
+            .min(block.len() / self.slots.len().max(1));
+        rows.numbers.reserve(most_rows * rows.n_numbers);
         let mut cursor = Cursor::new(block, self.layout.delimiter);
         while cursor.start_row() {
             rows.span += 1;
@@ -201,17 +237,16 @@ impl<'a> Parser<'a> {
         let start = rows.numbers.len();
         rows.numbers.resize(start + rows.n_numbers, f32::NAN);
         rows.len += 1;
-        let is_plain = self.layout.notation.reads_plain_numbers();
-        for (column, &slot) in self.slots.iter().enumerate() {
-            if let Slot::Number(index) = slot
-                && is_plain
-                && cursor.has_cell()
-                && let Some(value) = cursor.plain_number()
-            {
-                rows.numbers[start + index] = value;
-            } else {
+        let mut column = 0;
+        while column < self.slots.len() {
+            if self.run_ends[column] > column && cursor.has_cell() {
+                let targets = &self.targets[column..self.run_ends[column]];
+                column += cursor.numbers(self.scanner, targets, &mut rows.numbers[start..]);
+            }
+            if column < self.slots.len() {
                 self.parse_cell(column, cursor, rows)
                     .map_err(|fault| self.in_column(fault, column))?;
+                column += 1;
             }
         }
         if cursor
@@ -225,7 +260,6 @@ impl<'a> Parser<'a> {
             .try_for_each(|&slot| rows.push_text(slot, b""))
     }
 
-    #[inline(never)]
     fn parse_cell(&self, column: usize, cursor: &mut Cursor, rows: &mut Rows) -> Result<()> {
         let cell = match (cursor.has_cell(), self.layout.origin) {
             (true, _) => cursor.cell()?,

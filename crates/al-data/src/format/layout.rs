@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use super::Hints;
 use super::records::{Cursor, read_front, take_block};
+use crate::Header;
 use crate::columns::{is_telling_name, name_key};
 use crate::error::{Fault, Result, counted};
 use crate::limits::check_columns;
 use crate::number::{Notation, is_missing, trim};
 use crate::output::without_guard;
 use crate::spelling::tidy;
-use crate::{Decimal, Header};
 
 /// The layout is judged from this many bytes, or more if they hold under `SAMPLE_MIN_ROWS`.
 const SAMPLE_BYTES: usize = 128 << 10;
@@ -25,7 +25,7 @@ const SAMPLE_MAX_ROWS: usize = 2_000;
 pub(super) enum Origin {
     /// Anyone, in any way.
     File,
-    /// We did, from a workbook: with commas and decimal points, and no empty cells at a row's end.
+    /// We did, from a workbook: with commas, and no empty cells at a row's end.
     Sheet,
 }
 
@@ -59,8 +59,8 @@ impl Layout {
                 .for_each(|line| line.cells.resize(width, String::new()));
         }
         let notation = match (origin, hints.options.decimal) {
-            (Origin::Sheet, _) => Notation(None),
             (_, Some(mark)) => Notation(Some(mark)),
+            (Origin::Sheet, None) => Notation(None),
             _ => Notation::of(
                 lines
                     .iter()
@@ -227,7 +227,7 @@ impl<'a> Profile<'a> {
         for column in 0..width {
             let cells = later.iter().take(50).map(|line| line.cell(column));
             n_used += usize::from(cells.clone().any(|cell| !cell.is_empty()));
-            let (numbers, words) = count_kinds(cells, notation);
+            let (numbers, words) = count_kinds(cells);
             if numbers > 0 && numbers >= words {
                 numeric_columns.push(column);
             }
@@ -345,26 +345,17 @@ impl<'a> Profile<'a> {
     }
 
     fn kinds(&self, line: &Line) -> (usize, usize) {
-        count_kinds(
-            self.numeric_columns.iter().map(|&column| line.cell(column)),
-            self.notation,
-        )
+        count_kinds(self.numeric_columns.iter().map(|&column| line.cell(column)))
     }
 }
 
 /// How many cells are numbers, in whichever notation, and how many are words.
-fn count_kinds<'a>(cells: impl Iterator<Item = &'a str>, notation: Notation) -> (usize, usize) {
-    let notations = [
-        notation,
-        Notation(Some(Decimal::Point)),
-        Notation(Some(Decimal::Comma)),
-    ];
+fn count_kinds<'a>(cells: impl Iterator<Item = &'a str>) -> (usize, usize) {
     cells
         .filter(|cell| !is_missing(cell))
         .fold((0, 0), |(numbers, words), cell| {
-            let is_number = notations
-                .iter()
-                .any(|notation| notation.number(cell).is_some());
+            let is_number =
+                Notation(None).number(cell).is_some() || Notation::both_ways(cell) != [None; 2];
             (
                 numbers + usize::from(is_number),
                 words + usize::from(!is_number),

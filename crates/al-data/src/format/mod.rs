@@ -2,6 +2,7 @@
 //! the file's name.
 
 mod delimited;
+mod digits;
 mod layout;
 mod libsvm;
 mod npy;
@@ -221,7 +222,7 @@ impl Format {
             [b'P', b'K', 3 | 5, 4 | 6, ..] => match unpack::open_zip(file)? {
                 Zip::Tables(file, pieces) => (file, pieces, Origin::File),
                 Zip::Workbook(file) => {
-                    let sheet = xlsx::sheet_as_csv(file, hints.options.sheet.as_deref())?;
+                    let sheet = xlsx::sheet_as_csv(file, hints.options)?;
                     let range = 0..sheet.metadata()?.len();
                     (sheet, whole(range), Origin::Sheet)
                 }

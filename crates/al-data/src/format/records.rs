@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3, memrchr2};
 
+use super::digits::NumberScanner;
 use crate::error::{Fault, Result};
 use crate::limits::MAX_ROW_BYTES;
 
@@ -141,17 +142,14 @@ impl<'a> Cursor<'a> {
         self.in_row
     }
 
-    /// Takes the next cell if it is a finite number and nothing else.
+    /// Takes as many of the next cells as `scanner` will, and gives their number.
     #[inline]
-    pub fn plain_number(&mut self) -> Option<f32> {
-        let rest = &self.bytes[self.position()..];
-        let (value, length) = small_integer(rest, self.delimiter)
-            .or_else(|| fast_float2::parse_partial::<f32, _>(rest).ok())?;
-        let end = self.at + length;
-        (value.is_finite() && ends_cell(self.byte(end), self.delimiter)).then(|| {
-            self.end_cell(end);
-            value
-        })
+    pub fn numbers(&mut self, scanner: NumberScanner, targets: &[usize], row: &mut [f32]) -> usize {
+        let (n_read, length) = scanner.scan(&self.bytes[self.position()..], targets, row);
+        if n_read > 0 {
+            self.end_cell(self.at + length - 1);
+        }
+        n_read
     }
 
     /// Takes the next cell, without its quotes.
@@ -226,22 +224,6 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The value and length of up to four digits before a delimiter. Counts and pixels are most of
-/// many tables, and their lengths vary too much for a loop's branches to be predicted.
-#[inline]
-fn small_integer(bytes: &[u8], delimiter: u8) -> Option<(f32, usize)> {
-    let head: &[u8; 5] = bytes.first_chunk()?;
-    let digits = u32::from_le_bytes(*head.first_chunk()?) ^ 0x3030_3030;
-    let others = (digits | digits.wrapping_add(0x7676_7676)) & 0x8080_8080;
-    let length = others.trailing_zeros() as usize / 8;
-    if length == 0 || head[length] != delimiter {
-        return None;
-    }
-    let digits = digits << (32 - 8 * length);
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff;
-    Some((((pairs & 0xff) * 100 + (pairs >> 16)) as f32, length))
-}
-
 #[cfg(test)]
 mod tests {
     use rand::prelude::*;
@@ -285,21 +267,6 @@ mod tests {
                     bytes.split_at(end_of_last_row(&bytes[..size], b',').unwrap_or(0));
                 assert_eq!([rows(front), rows(back)].concat(), expected);
             }
-        }
-    }
-
-    #[test]
-    fn the_small_integer_shortcut_agrees_with_the_standard_parser() {
-        for text in (0..11_000)
-            .map(|n| n.to_string())
-            .chain(["007", "1.5", "1e2", "-3", "1:", "é"].map(String::from))
-        {
-            let row = format!("{text},1234");
-            assert_eq!(
-                Cursor::new(row.as_bytes(), b',').plain_number(),
-                text.parse().ok(),
-                "{text}"
-            );
         }
     }
 }

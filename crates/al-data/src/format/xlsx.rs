@@ -9,6 +9,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use super::unpack::Spool;
 use crate::columns::name_key;
 use crate::error::{Fault, Result, listed, quoted};
+use crate::{Decimal, ReadOptions};
 
 /// The size of Excel's grid.
 const MAX_ROWS: u32 = 1 << 20;
@@ -16,11 +17,11 @@ const MAX_COLUMNS: u32 = 1 << 14;
 
 type Workbook = Xlsx<BufReader<File>>;
 
-/// The sheet called `wanted`, or else the only visible one that holds a table.
-pub(super) fn sheet_as_csv(file: File, wanted: Option<&str>) -> Result<File> {
+/// The sheet that `options` names, or else the only visible one that holds a table.
+pub(super) fn sheet_as_csv(file: File, options: &ReadOptions) -> Result<File> {
     let mut workbook = Workbook::new(BufReader::new(file)).map_err(damaged)?;
     let sheets = workbook.sheets_metadata().to_vec();
-    if let Some(wanted) = wanted {
+    if let Some(wanted) = &options.sheet {
         let sheet = sheets
             .iter()
             .find(|sheet| name_key(&sheet.name) == name_key(wanted))
@@ -31,7 +32,7 @@ pub(super) fn sheet_as_csv(file: File, wanted: Option<&str>) -> Result<File> {
                     quoted(wanted)
                 ))
             })?;
-        return rewrite(&mut workbook, &sheet.name);
+        return rewrite(&mut workbook, &sheet.name, options.decimal);
     }
     let (mut tables, mut lists) = (Vec::new(), Vec::new());
     for sheet in sheets
@@ -46,7 +47,7 @@ pub(super) fn sheet_as_csv(file: File, wanted: Option<&str>) -> Result<File> {
     }
     match &(if tables.is_empty() { lists } else { tables })[..] {
         [] => Err(Fault::no_rows()),
-        [name] => rewrite(&mut workbook, name),
+        [name] => rewrite(&mut workbook, name, options.decimal),
         names => Err(Fault::new(format!(
             "several sheets hold data ({}); pass --sheet with one of them",
             listed(names.iter().copied())
@@ -80,7 +81,7 @@ fn shape(workbook: &mut Workbook, sheet: &str) -> Result<Shape> {
     Ok(previous_row.map_or(Shape::Empty, |_| Shape::List))
 }
 
-fn rewrite(workbook: &mut Workbook, sheet: &str) -> Result<File> {
+fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Result<File> {
     // A value merged down several rows is stored in the first alone, but belongs to them all.
     let merged: BTreeMap<(u32, u32), u32> = (workbook
         .merge_cells_by_sheet_name(sheet)
@@ -102,7 +103,7 @@ fn rewrite(workbook: &mut Workbook, sheet: &str) -> Result<File> {
         while line.row < row {
             line.finish(&mut spool)?;
         }
-        if let Some(text) = csv_cell(cell.get_value()) {
+        if let Some(text) = csv_cell(cell.get_value(), decimal) {
             line.cells.insert(
                 column,
                 (text, merged.get(&(row, column)).copied().unwrap_or(row)),
@@ -137,19 +138,24 @@ impl Line {
     }
 }
 
-fn csv_cell(value: &DataRef) -> Option<String> {
+/// Real numbers get the decimal mark that the user gave for numbers stored as text.
+fn csv_cell(value: &DataRef, decimal: Option<Decimal>) -> Option<String> {
     let text = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+    let float = |number: f64| match decimal {
+        Some(Decimal::Comma) => text(&number.to_string().replace('.', ",")),
+        _ => number.to_string(),
+    };
     Some(match value {
         DataRef::Empty => return None,
         DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => number.to_string(),
+        DataRef::Float(number) => float(*number),
         DataRef::String(words) | DataRef::DateTimeIso(words) | DataRef::DurationIso(words) => {
             text(words)
         }
         DataRef::SharedString(words) => text(words),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::Error(error) => error.to_string(),
-        DataRef::DateTime(span) if span.is_duration() => span.as_f64().to_string(),
+        DataRef::DateTime(span) if span.is_duration() => float(span.as_f64()),
         DataRef::DateTime(moment) => match moment.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, _) => format!("{year}-{month:02}-{day:02}"),
             (year, month, day, hour, minute, second, _) => {

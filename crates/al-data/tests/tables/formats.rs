@@ -1,0 +1,276 @@
+//! A file as people save it gives the clean file's table.
+
+use al_data::{Decimal, ReadOptions};
+use ndarray::{Array2, array};
+
+use crate::files::*;
+
+pub const CLEAN: &str =
+    "id,length,width,label\n007,5.5,-3.25,Méduse\n008,1234.5,2,Copepod\n009,0.125,7,Méduse\n";
+
+#[test]
+fn every_way_of_saving_a_table_gives_the_same_one() {
+    let (header, body) = CLEAN.split_once('\n').unwrap();
+    let european = CLEAN.replace(',', ";").replace('.', ",");
+    let each_line = |change: &dyn Fn(&str) -> String| {
+        CLEAN
+            .lines()
+            .map(|line| change(line) + "\n")
+            .collect::<String>()
+    };
+    let texts = [
+        ("clean", CLEAN.to_owned()),
+        ("tabs", CLEAN.replace(',', "\t")),
+        ("bars", CLEAN.replace(',', "|")),
+        (
+            "aligned",
+            each_line(&|line| format!("  {} ", line.replace(',', "   "))),
+        ),
+        ("padded", CLEAN.replace(',', ", ")),
+        ("decimal commas", european.clone()),
+        ("thousands points", european.replace("1234", "1.234")),
+        ("thousands commas", CLEAN.replace("1234.5", "\"1,234.5\"")),
+        ("CRLF", CLEAN.replace('\n', "\r\n")),
+        ("CR", CLEAN.replace('\n', "\r")),
+        ("no last line end", CLEAN.trim_end().to_owned()),
+        ("byte-order mark", format!("\u{feff}{CLEAN}")),
+        (
+            "all quoted",
+            each_line(&|line| format!("\"{}\"", line.replace(',', "\",\""))),
+        ),
+        ("separator at the end", CLEAN.replace('\n', ",\n")),
+        ("empty rows", CLEAN.replace('\n', "\n\n,,,\n  \n")),
+        ("title", format!("Cruise 12, net A\n\n{CLEAN}")),
+        (
+            "padded title",
+            format!("Cruise 12,,,\nRows:,3,,\n,,,\n{CLEAN}"),
+        ),
+        ("separator line", format!("sep=;\n{european}")),
+        ("group names", format!(",Size,,Result\n{CLEAN}")),
+        ("units", format!("{header}\n,mm,mm,\n{body}")),
+        ("totals", format!("{CLEAN}Total,1240.125,5.75,\n")),
+        (
+            "pandas index",
+            format!(",{header}\n")
+                + &body
+                    .lines()
+                    .enumerate()
+                    .map(|(at, line)| format!("{at},{line}\n"))
+                    .collect::<String>(),
+        ),
+        (
+            "R row names",
+            CLEAN.replacen("id,", "", 1).replace("\n00", "\nr00"),
+        ),
+        ("decomposed accents", CLEAN.replacen('é', "e\u{301}", 1)),
+    ];
+    let binaries = [
+        ("UTF-16", utf16(&CLEAN.replace(',', "\t"))),
+        (
+            "Windows text",
+            CLEAN.chars().map(|letter| letter as u8).collect(),
+        ),
+        ("gzip", gzip(CLEAN)),
+        (
+            "zip",
+            zip(&[("__MACOSX/._a.csv", "junk"), ("a.csv", CLEAN)]),
+        ),
+        (
+            "xlsx",
+            xlsx(&[
+                ("Notes", "Read me\nfirst"),
+                ("Data", &format!("A title\n\n{CLEAN}")),
+            ]),
+        ),
+    ];
+    for (way, bytes) in texts
+        .map(|(way, text)| (way, text.into_bytes()))
+        .into_iter()
+        .chain(binaries)
+    {
+        let table = try_read(bytes, &ReadOptions::default())
+            .unwrap_or_else(|error| panic!("{way}: {error}"));
+        assert_eq!(
+            table.features,
+            array![[5.5, -3.25], [1234.5, 2.0], [0.125, 7.0]],
+            "{way}"
+        );
+        assert_eq!(used(&table), ["length", "width"], "{way}");
+        assert_eq!(
+            label_names(&table),
+            ["Méduse", "Copepod", "Méduse"],
+            "{way}"
+        );
+        assert_eq!(ids(&table).concat().replace('r', ""), "007008009", "{way}");
+    }
+}
+
+#[test]
+fn a_file_of_many_blocks_is_read_in_order_on_any_number_of_threads() {
+    let n_rows = 150_000;
+    let class = |row| {
+        if row + 1 == n_rows {
+            "Méduse"
+        } else {
+            "two\nlines, \"quoted\""
+        }
+    };
+    let row = |row: usize| {
+        format!(
+            "{}.5,\"{}\",-{}",
+            row % 1000,
+            class(row).replace('"', "\"\""),
+            row % 7
+        )
+    };
+    // The only sign of Windows text is in the last row.
+    let path = file(
+        lines("a,label,b", n_rows, row)
+            .chars()
+            .map(|letter| letter as u8)
+            .collect::<Vec<_>>(),
+    );
+    let expected = Array2::from_shape_fn((n_rows, 2), |(row, column)| {
+        [(row % 1000) as f32 + 0.5, -((row % 7) as f32)][column]
+    });
+    for n_threads in [1, 3] {
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(n_threads)
+            .build()
+            .unwrap();
+        let table = threads
+            .install(|| al_data::Table::read(&path, &ReadOptions::default()))
+            .unwrap();
+        assert!(table.features == expected);
+        assert_eq!(table.classes, ["Méduse", "two lines, \"quoted\""]);
+    }
+}
+
+#[test]
+fn a_comma_that_could_be_either_mark_needs_the_option() {
+    let text = "n;label\n1,200;a\n3,400;b\n";
+    assert_fails(
+        try_read(text, &pool()),
+        "row 2, column `n`: `1,200` could have a decimal comma or a thousands comma",
+    );
+    for (mark, expected) in [(Decimal::Comma, 1.2), (Decimal::Point, 1200.0)] {
+        assert_eq!(
+            try_read(
+                text,
+                &ReadOptions {
+                    decimal: Some(mark),
+                    ..pool()
+                }
+            )
+            .unwrap()
+            .features[[0, 0]],
+            expected
+        );
+    }
+}
+
+#[test]
+fn headers_of_numbers_or_over_words_are_told_from_data() {
+    let wavelengths = (0..12)
+        .map(|step| (400 + 10 * step).to_string())
+        .collect::<Vec<_>>()
+        .join(",");
+    for (text, first_column, n_rows) in [
+        ("0,1,2\n0.5,0.1,0.7\n0.2,0.9,0.3\n".to_owned(), "0", 2),
+        ("400,410,class\n3,1,a\n2,5,b\n".to_owned(), "400", 2),
+        (lines(&wavelengths, 3, |_| ["0.5"; 12].join(",")), "400", 3),
+        ("0,1,2\n1,0,0\n2,2,1\n".to_owned(), "1", 3),
+        (
+            lines("cap,smell,edible", 8, |row| {
+                format!("{},{},yes", ["x", "b"][row % 2], ["p", "n"][row / 4])
+            }),
+            "cap",
+            8,
+        ),
+        (
+            lines("x,p,yes", 8, |row| {
+                format!("{},{},yes", ["x", "b"][row % 2], ["p", "n"][row / 4])
+            }),
+            "1",
+            9,
+        ),
+    ] {
+        let table = try_read(&text, &pool()).unwrap();
+        assert_eq!(
+            (used(&table)[0], table.features.nrows()),
+            (first_column, n_rows),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn libsvm_text_is_made_dense() {
+    let table = read("# a comment\n+1 1:0.5 3:-2 \r\n\n-1 qid:4 2:1e2 # why\n1\n");
+    assert_eq!(
+        table.features,
+        array![[0.5, 0.0, -2.0], [0.0, 100.0, 0.0], [0.0, 0.0, 0.0]]
+    );
+    assert_eq!(label_names(&table), ["1", "-1", "1"]);
+    assert_eq!(
+        read("a 0:1\nb 1:2\n").features,
+        array![[1.0, 0.0], [0.0, 2.0]]
+    );
+}
+
+#[test]
+fn numpy_arrays_are_read_in_either_order_and_any_width() {
+    let expected = array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+    for bytes in [
+        npy(
+            "<f4",
+            false,
+            "(2, 3)",
+            [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]
+                .into_iter()
+                .flat_map(f32::to_le_bytes),
+        ),
+        npy(
+            ">f8",
+            true,
+            "(2, 3)",
+            [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]
+                .into_iter()
+                .flat_map(f64::to_be_bytes),
+        ),
+        gzip(npy("|u1", false, "(2, 3)", 1..=6)),
+    ] {
+        assert_eq!(try_read(&bytes, &pool()).unwrap().features, expected);
+        assert_eq!(
+            try_read(&bytes, &labelled_by("3")).unwrap().classes,
+            ["3", "6"]
+        );
+    }
+}
+
+#[test]
+fn a_workbook_with_two_tables_needs_the_sheet() {
+    let bytes = xlsx(&[("May", CLEAN), ("June", "x,label\n1,a\n2\n")]);
+    assert_fails(
+        try_read(&bytes, &pool()),
+        "several sheets hold data (`May`, `June`)",
+    );
+    let june = try_read(
+        &bytes,
+        &ReadOptions {
+            sheet: Some("june".into()),
+            ..pool()
+        },
+    )
+    .unwrap();
+    assert_eq!(label_names(&june), ["a", ""]);
+}
+
+#[test]
+fn a_label_merged_down_a_sheet_belongs_to_each_row() {
+    let table = read(zip(&workbook_parts(
+        &[("Data", "label,x\na,4\n,2\nb,9\n,1\n")],
+        &["A2:A3"],
+    )));
+    assert_eq!(label_names(&table), ["a", "a", "b", ""]);
+}

@@ -1,0 +1,10 @@
+//! The crate as its users call it, on small files that the tests write themselves.
+
+mod columns;
+mod ecotaxa;
+mod errors;
+mod files;
+mod formats;
+mod fuzz;
+mod output;
+mod prediction;
