@@ -42,6 +42,7 @@ pub(crate) fn judge(tally: &[(&str, usize)], notation: Notation) -> Content {
     let repeats = n_levels <= MAX_CATEGORIES
         && (2 * n_levels <= n_cells || (n_levels < n_cells && n_levels <= 5));
     let is_quantity = |cell: &str| notation.number(cell).is_some() || is_dressed_number(cell);
+    let n_distinct_words = known.iter().filter(|(cell, _)| !is_quantity(cell)).count();
     match () {
         () if n_cells == 0 => Content::Other(Reason::Empty),
         () if n_words == 0 => Content::Numbers,
@@ -59,11 +60,18 @@ pub(crate) fn judge(tally: &[(&str, usize)], notation: Notation) -> Content {
         {
             Content::Categories
         }
+        // Codes such as tickets: whole numbers among many different words.
+        () if mostly(&is_quantity)
+            && n_distinct_words >= 10
+            && 10 * n_distinct_words >= known.len()
+            && !repeats
+            && count(&has_fraction) * 10 < n_cells =>
+        {
+            Content::Other(Reason::Identifier)
+        }
         () if 2 * count(&is_quantity) >= n_cells => Content::Numbers,
         // A measurement in which one word, such as `ND`, fills most rows.
-        () if 4 * known.iter().filter(|(cell, _)| is_quantity(cell)).count() >= 3 * known.len() => {
-            Content::Numbers
-        }
+        () if 4 * n_distinct_words <= known.len() => Content::Numbers,
         () if n_levels == 1 => Content::Other(Reason::OneWord),
         () if mostly(&|cell| cell.split_whitespace().count() > 5) => {
             Content::Other(Reason::FreeText)

@@ -216,10 +216,9 @@ impl<'a> Parser<'a> {
 
     fn parse(&self, block: &[u8]) -> Result<Rows> {
         let mut rows = Rows::new(self.plan);
-        let most_rows = memchr::memchr_iter(b'\n', block)
-            .count()
-            .min(block.len() / self.slots.len().max(1));
-        rows.numbers.reserve(most_rows * rows.n_numbers);
+        let n_lines = memchr::memchr_iter(b'\n', block).count();
+        rows.numbers
+            .reserve(n_lines.min(block.len() / self.slots.len().max(1)) * rows.n_numbers);
         let mut cursor = Cursor::new(block, self.layout.delimiter);
         while cursor.start_row() {
             rows.span += 1;

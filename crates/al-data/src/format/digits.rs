@@ -43,8 +43,8 @@ impl NumberScanner {
         targets: &[usize],
         row: &mut [f32],
     ) -> (usize, usize) {
-        let (mut n_read, mut start, mut offset) = (0, 0, 0);
-        while let Some(window) = bytes.get(offset..offset + 64 + READ) {
+        let (mut unread, mut start, mut offset) = (targets.iter(), 0, 0);
+        'row: while let Some(window) = bytes.get(offset..offset + 64 + READ) {
             let window = u8x64::from_slice(simd, &window[..64]);
             let line_ends = (window.simd_eq(b'\n') | window.simd_eq(b'\r')).to_bitmask();
             let in_this_line = line_ends ^ line_ends.wrapping_sub(1);
@@ -53,25 +53,27 @@ impl NumberScanner {
                 let end = offset + ends.trailing_zeros() as usize;
                 ends &= ends - 1;
                 let (Some(&target), Some(cell)) =
-                    (targets.get(n_read), bytes.get(start..start + READ))
+                    (unread.as_slice().first(), bytes[start..].first_chunk())
                 else {
-                    return (n_read, start);
+                    break 'row;
                 };
-                let cell = cell.try_into().expect("the slice has that length");
-                let Some(value) = decimal(cell, end - start, self.mark)
-                    .or_else(|| self.general(&bytes[start..end]))
-                else {
-                    return (n_read, start);
+                // `or_else` is not inlined here, and its call would spill every register.
+                row[target] = match decimal(cell, end - start, self.mark) {
+                    Some(value) => value,
+                    None => match self.general(&bytes[start..end]) {
+                        Some(value) => value,
+                        None => break 'row,
+                    },
                 };
-                row[target] = value;
-                (n_read, start) = (n_read + 1, end + 1);
+                unread.next();
+                start = end + 1;
             }
             if line_ends != 0 {
                 break;
             }
             offset += 64;
         }
-        (n_read, start)
+        (targets.len() - unread.len(), start)
     }
 
     #[cold]
@@ -90,31 +92,38 @@ fn decimal(cell: &[u8; READ], length: usize, mark: u8) -> Option<f32> {
     let sign = usize::from(cell[0] == b'-');
     let word = digits_at(cell, sign);
     let n_whole = non_digits(word).trailing_zeros() as usize / 8;
-    if !(1..8).contains(&n_whole) {
+    let whole = match n_whole {
+        1..=4 => four_digits((word as u32) << (32 - 8 * n_whole)),
+        5..=7 => eight_digits(word << (64 - 8 * n_whole)),
+        _ => return None,
+    };
+    let mut at = sign + n_whole;
+    if at == length {
+        return Some(f32::from_bits(
+            (whole as f32).to_bits() | (sign as u32) << 31,
+        ));
+    }
+    if cell[at] != mark || length > LONGEST {
         return None;
     }
-    let whole = eight_digits(word << (64 - 8 * n_whole));
-    let mut at = sign + n_whole;
-    let magnitude = if at == length {
-        whole as f32
-    } else {
-        if cell[at] != mark || length > LONGEST {
-            return None;
-        }
-        at += 1;
-        let (mut sum, mut scale) = (f64::from(whole), 1.0);
-        while at < length {
-            let word = digits_at(cell, at) & (u64::MAX >> (64 - 8 * (length - at).min(8)));
-            if non_digits(word) != 0 {
-                return None;
-            }
-            scale *= 1e-8;
-            sum += f64::from(eight_digits(word)) * scale;
-            at += 8;
-        }
-        sum as f32
-    };
-    Some(f32::from_bits(magnitude.to_bits() | (sign as u32) << 31))
+    at += 1;
+    let mut scale = [1e-8, -1e-8][sign];
+    let mut sum =
+        (i64::from(whole) * 100_000_000 + i64::from(fraction(cell, at, length)?)) as f64 * scale;
+    while at + 8 < length {
+        at += 8;
+        scale *= 1e-8;
+        sum += f64::from(fraction(cell, at, length)?) * scale;
+    }
+    Some(sum as f32)
+}
+
+/// The next eight digits of a cell of `length` bytes, padded with zeros.
+#[inline(always)]
+fn fraction(cell: &[u8; READ], at: usize, length: usize) -> Option<i32> {
+    let outside = u64::MAX.unbounded_shl(8 * (length - at) as u32);
+    let word = digits_at(cell, at) & !outside;
+    (non_digits(word) == 0).then_some(eight_digits(word))
 }
 
 /// Eight bytes, the first lowest, in which a digit has become its value.
@@ -140,6 +149,13 @@ fn eight_digits(word: u64) -> i32 {
     (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i32
 }
 
+/// The same for half a word, which needs one multiplication fewer.
+#[inline(always)]
+fn four_digits(word: u32) -> i32 {
+    let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff;
+    (pairs.wrapping_mul(100 << 16 | 1) >> 16) as i32
+}
+
 #[cfg(test)]
 mod tests {
     use rand::prelude::*;
@@ -154,6 +170,12 @@ mod tests {
             let mut cell = || {
                 let number = rng.random_range(-1.0..1.0) * 10_f64.powi(rng.random_range(-6..10));
                 let mut text = format!("{number:.*}", rng.random_range(0..28));
+                if rng.random_ratio(1, 50) {
+                    text = ["", "-", ".", "-.", ".5", "5.", "-0", "1.2345678.9"]
+                        .choose(&mut rng)
+                        .unwrap()
+                        .to_string();
+                }
                 if rng.random_ratio(1, 20) {
                     text.insert(
                         rng.random_range(0..=text.len()),

@@ -104,7 +104,7 @@ impl Layout {
         }
 
         let rows = &lines[first_data..];
-        let header = header_at.map(|at| column_names(&lines[at], rows));
+        let header = header_at.map(|at| column_names(&lines[at], rows, delimiter));
         let width = header.as_ref().map_or_else(|| used_width(rows), Vec::len);
         let sample = lines.drain(first_data..).map(|line| line.cells).collect();
         Ok(Self {
@@ -370,19 +370,27 @@ fn used_width(rows: &[Line]) -> usize {
     (0..width).rfind(is_used).map_or(0, |last| last + 1)
 }
 
-fn column_names(header: &Line, rows: &[Line]) -> Vec<String> {
+fn column_names(header: &Line, rows: &[Line], delimiter: u8) -> Vec<String> {
     let mut names: Vec<String> = header
         .cells
         .iter()
         .map(|cell| tidy(without_guard(cell)))
         .collect();
     let width = used_width(rows);
+    // NumPy's `savetxt` writes its header as a comment.
+    if names.len() == width + 1 && names[0] == "#" {
+        names.remove(0);
+    } else if let Some(name) = names[0].strip_prefix("# ") {
+        names[0] = name.to_owned();
+    }
+    // R's `write.table` gives its column of row names no cell in the header. Between commas, an
+    // extra number is likelier to be half of one with a decimal comma.
     let mut row_names = HashSet::new();
-    // R's `write.table` gives its column of row names no cell in the header.
     let is_named_row = |line| {
-        Line::cell(line, width).is_empty()
-            && line.cells.len() >= width
-            && row_names.insert(line.cell(0))
+        let name = Line::cell(line, 0);
+        line.cells.len() == width
+            && row_names.insert(name)
+            && (delimiter != b',' || name.parse::<f64>().is_err())
     };
     if width == names.len() + 1 && rows.iter().all(is_named_row) {
         names.insert(0, String::new());

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use npyz::{DType, NpyFile, Order, TypeChar};
 
+use super::unpack::head;
 use super::{BLOCK_CELLS, Naming, Outline};
 use crate::error::{Fault, Result};
 use crate::limits::check_columns;
@@ -25,6 +26,7 @@ pub(super) struct Npy {
 
 impl Npy {
     pub fn open(file: File) -> Result<(Self, Outline)> {
+        check_header(&head(&file)?)?;
         let file_bytes = file.metadata()?.len();
         let mut reader = BufReader::new(file);
         let header = npyz::NpyHeader::from_reader(&mut reader).map_err(damaged)?;
@@ -118,6 +120,24 @@ impl Npy {
         Ok(vec![gather(plan, len, |row, column| {
             values[row * row_step + column * column_step]
         })])
+    }
+}
+
+/// A matrix's header is short and flat. `npyz` allocates whatever length is declared, and takes
+/// exponential time over nested brackets.
+fn check_header(head: &[u8]) -> Result<()> {
+    let text = match *head {
+        [_, _, _, _, _, _, 1, _, low, high, ref rest @ ..]
+        | [_, _, _, _, _, _, _, _, low, high, 0, 0, ref rest @ ..] => {
+            rest.get(..usize::from(u16::from_le_bytes([low, high])))
+        }
+        _ => None,
+    };
+    match text.map(|text| text.iter().filter(|byte| b"([{".contains(byte)).count()) {
+        Some(..=4) => Ok(()),
+        _ => Err(Fault::new(
+            "its header is not that of a plain matrix; save a 2-D array of numbers with numpy.save",
+        )),
     }
 }
 

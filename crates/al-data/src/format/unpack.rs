@@ -139,7 +139,8 @@ fn guess_encoding(file: &File) -> Result<&'static Encoding> {
         let is_last = chunk.len() < CHUNK;
         let is_informative = (has_evidence || !chunk.is_ascii()) && detector.feed(&chunk, is_last);
         if is_last || std::mem::replace(&mut has_evidence, is_informative) {
-            return Ok(detector.guess(None, Utf8Detection::Allow));
+            // Without a Western leaning, a lone `µm` or `°C` is taken for Chinese.
+            return Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow));
         }
     }
 }

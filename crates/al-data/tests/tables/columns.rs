@@ -150,6 +150,21 @@ fn a_column_that_starts_empty_is_judged_on_all_its_rows() {
 }
 
 #[test]
+fn codes_that_are_often_plain_numbers_are_identifiers() {
+    let row = |row: usize| {
+        format!(
+            "0.5,{}{},a",
+            if row.is_multiple_of(4) { "PC " } else { "" },
+            17_000 + 7 * row
+        )
+    };
+    assert_eq!(
+        left_out(&read(lines("x,ticket,label", 80, row))),
+        [("ticket", Identifier)]
+    );
+}
+
+#[test]
 fn codes_with_a_frequent_word_are_categories() {
     let table = read(lines("doors,label", 40, |row| {
         format!("{},a", ["2", "3", "4", "5more"][row % 4])

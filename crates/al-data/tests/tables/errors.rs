@@ -48,6 +48,7 @@ fn faults_in_text_name_their_row_and_column() {
             "a,label\n1,x\n2,\"y\n3,x\n",
             "row 3: a cell begins with a quote",
         ),
+        ("a,label\n1,5,x\n2,5,y\n", "row 2: the row has 3 cells"),
         ("a,a,label\n1,2,x\n", "columns 1 and 2 are both called `a`"),
         (
             "id,date,label\n1,2024-01-01,x\n",
@@ -83,6 +84,10 @@ fn damaged_and_foreign_files_are_named_as_such() {
         (
             npy("<f4", false, "(1, 4294967296)", [0; 12]),
             "the limit is",
+        ),
+        (
+            npy("<f4", false, &"[".repeat(50), []),
+            "not that of a plain matrix",
         ),
         (npy("|u1", false, "(1, 2, 2)", [0; 4]), "shape [1, 2, 2]"),
         (

@@ -47,6 +47,7 @@ fn every_way_of_saving_a_table_gives_the_same_one() {
         ),
         ("separator line", format!("sep=;\n{european}")),
         ("group names", format!(",Size,,Result\n{CLEAN}")),
+        ("NumPy header", format!("# {}", CLEAN.replace(',', " "))),
         ("units", format!("{header}\n,mm,mm,\n{body}")),
         ("totals", format!("{CLEAN}Total,1240.125,5.75,\n")),
         (
@@ -144,6 +145,14 @@ fn a_file_of_many_blocks_is_read_in_order_on_any_number_of_threads() {
         assert!(table.features == expected);
         assert_eq!(table.classes, ["Méduse", "two lines, \"quoted\""]);
     }
+}
+
+#[test]
+fn units_in_windows_text_keep_their_letters() {
+    assert_eq!(
+        used(&read(b"size \xb5m,T \xb0C,label\n1.5,2,a\n")),
+        ["size µm", "T °C"]
+    );
 }
 
 #[test]
