@@ -1,7 +1,7 @@
 //! The three folders in which a data set may lie, and the way into the cache.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fmt};
@@ -108,8 +108,12 @@ impl Store {
         let path = self.cache.join(&dataset.file);
         let folder = path.parent().expect("a cached file is inside the cache");
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        // The slow part goes to a file with no name, so that even Ctrl-C leaves nothing behind.
+        let mut arrived = tempfile::tempfile_in(folder)?;
+        io::copy(&mut source, &mut arrived)?;
+        arrived.rewind()?;
         let mut file = NamedTempFile::new_in(folder)?;
-        io::copy(&mut source, &mut file)?;
+        io::copy(&mut arrived, &mut file)?;
         file.as_file().sync_all()?;
         dataset.verify(file.path())?;
         file.persist(&path)?;
