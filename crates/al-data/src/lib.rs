@@ -12,6 +12,7 @@ mod format;
 mod ids;
 mod labels;
 pub mod limits;
+mod measured;
 mod number;
 mod options;
 mod output;

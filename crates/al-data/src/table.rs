@@ -36,7 +36,7 @@ pub struct Table {
     pub schema: Schema,
     /// What was used, left out, imputed and merged.
     pub report: Report,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
 }
 
 impl Table {

@@ -1,6 +1,6 @@
 //! Choosing the first rows to label, from their features alone.
 
-use fcm::FcmParams;
+use fcm::{FcmParams, Partition};
 use ndarray::{Axis, CowArray};
 use rand::RngCore;
 
@@ -38,6 +38,20 @@ pub enum FcmRule {
     },
 }
 
+impl FcmRule {
+    /// Up to `size` distinct rows of `partition`, the most valuable first.
+    pub fn select(self, partition: &Partition, size: usize) -> Vec<usize> {
+        let n_centres = match self {
+            Self::Centre => size,
+            Self::Border => 0,
+            Self::Hybrid { centre_share } => {
+                ((size as f64 * centre_share).round() as usize).min(size)
+            }
+        };
+        partition.select_hybrid(n_centres, size - n_centres)
+    }
+}
+
 impl InitialSelector for FcmSelector {
     fn select(&self, pool: &Pool, size: usize, mut rng: &mut dyn RngCore) -> Result<Vec<RowId>> {
         let candidates: Vec<_> = pool.candidates().map(|row| row.0).collect();
@@ -52,14 +66,7 @@ impl InitialSelector for FcmSelector {
             ..self.params.clone()
         }
         .fit(features.view(), &mut rng)?;
-        let n_centres = match self.rule {
-            FcmRule::Centre => size,
-            FcmRule::Border => 0,
-            FcmRule::Hybrid { centre_share } => {
-                ((size as f64 * centre_share).round() as usize).min(size)
-            }
-        };
-        let chosen = partition.select_hybrid(n_centres, size - n_centres);
+        let chosen = self.rule.select(&partition, size);
         Ok(chosen
             .into_iter()
             .map(|position| RowId(candidates[position]))

@@ -1,0 +1,184 @@
+//! Options that several commands share.
+
+use std::path::Path;
+
+use al_data::{Decimal, Header, Label, OutputFile, ReadOptions};
+use al_image::FeatureSet;
+use al_model::{DataOptions, Dataset, KernelKind, LearnerKind, ModelOptions, Scale};
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+
+/// How to read any file or folder.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct FormatArgs {
+    /// The id column [default: found by its name, or else the row's number]
+    #[arg(long, value_name = "COL")]
+    id: Option<String>,
+
+    /// Whether the first row names the columns [default: found from the file]
+    #[arg(long, value_parser = choice([("present", Header::Present), ("absent", Header::Absent)]))]
+    header: Option<Header>,
+
+    /// The decimal mark [default: found from the file]
+    #[arg(long, value_parser = choice([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
+    decimal: Option<Decimal>,
+
+    /// The sheet of a workbook that has several tables
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+
+    #[command(flatten)]
+    images: ImageArgs,
+}
+
+/// How to read a folder of images.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct ImageArgs {
+    /// What to measure on images
+    #[arg(long, value_name = "SET")]
+    #[arg(value_parser = choice(FeatureSet::ALL.iter().map(|&set| (set.name(), set))))]
+    features: Option<FeatureSet>,
+
+    /// Leave out images that cannot be read, and name each
+    #[arg(long)]
+    skip_broken: bool,
+}
+
+/// How to read data whose columns are not yet settled by a model.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct DataArgs {
+    /// The column of classes: a name or, without a header, a number from 1 [default: found]
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+
+    /// Use columns as features that would be left out
+    #[arg(long = "use", value_name = "COL,...", value_delimiter = ',')]
+    use_columns: Vec<String>,
+
+    /// Leave out columns
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    ignore: Vec<String>,
+
+    /// Take columns of numbers as categories
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    categorical: Vec<String>,
+
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+/// Which model to train.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// The kind of classifier
+    #[arg(long, default_value = "svm")]
+    learner: LearnerKind,
+
+    /// The SVM's cost of a training error [default: searched for]
+    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
+    c: Option<f64>,
+
+    /// The kernel's inverse squared width [default: searched for]
+    #[arg(long, value_name = "G", value_parser = positive, allow_negative_numbers = true)]
+    gamma: Option<f64>,
+
+    /// The slope of the SVM's probabilities [default: searched for]
+    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
+    a: Option<f64>,
+
+    /// The SVM's kernel
+    #[arg(long, default_value = "rbf")]
+    kernel: KernelKind,
+
+    /// How to bring the features to a common range
+    #[arg(long, default_value = "auto")]
+    scale: Scale,
+
+    /// Megabytes of kernel values to keep, which never changes a result
+    #[arg(long, value_name = "N")]
+    cache_mb: Option<usize>,
+}
+
+impl ImageArgs {
+    pub fn options(self) -> DataOptions {
+        DataOptions {
+            features: self.features,
+            skip_broken: self.skip_broken,
+            ..DataOptions::default()
+        }
+    }
+}
+
+impl FormatArgs {
+    pub fn options(self) -> DataOptions {
+        let table = ReadOptions {
+            id: self.id,
+            header: self.header,
+            decimal: self.decimal,
+            sheet: self.sheet,
+            ..ReadOptions::default()
+        };
+        DataOptions {
+            table,
+            ..self.images.options()
+        }
+    }
+}
+
+impl DataArgs {
+    /// `otherwise` says what to do without `--label`.
+    pub fn options(self, otherwise: Label) -> DataOptions {
+        let mut options = self.format.options();
+        options.table.label = self.label.map_or(otherwise, Label::Column);
+        options.table.use_columns = self.use_columns;
+        options.table.ignore_columns = self.ignore;
+        options.table.categorical_columns = self.categorical;
+        options
+    }
+}
+
+impl ModelArgs {
+    pub fn options(self) -> al_model::Result<ModelOptions> {
+        let options = ModelOptions {
+            learner: self.learner,
+            scale: self.scale,
+            kernel: self.kernel,
+            c: self.c,
+            gamma: self.gamma,
+            a: self.a,
+            cache_bytes: self.cache_mb.map(|size| size.saturating_mul(1 << 20)),
+        };
+        options.check().map(|()| options)
+    }
+}
+
+/// Starts an output, unless it would replace one of `inputs` or a file that is read from them.
+pub fn create_output(path: &Path, inputs: &[&Path]) -> anyhow::Result<OutputFile> {
+    // Only an existing file can be lost, so only then is it worth listing a folder.
+    let inputs = inputs.iter().filter(|_| path.exists());
+    let files = inputs.flat_map(|input| Dataset::files(input));
+    Ok(OutputFile::create(path, files)?)
+}
+
+/// Parses a whole number from 1.
+pub fn count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+/// Parses a finite number above 0.
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok();
+    let number = number.filter(|number: &f64| number.is_finite() && *number > 0.0);
+    number.ok_or("it must be a number above 0")
+}
+
+/// Parses one of a few names into its value.
+fn choice<T: Copy + Send + Sync + 'static>(
+    choices: impl IntoIterator<Item = (&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices: std::collections::BTreeMap<_, _> = choices.into_iter().collect();
+    PossibleValuesParser::new(choices.keys().copied()).map(move |name| choices[name.as_str()])
+}

@@ -1,0 +1,157 @@
+//! Results on stdout; notes, logs and progress on stderr.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::mem::{Discriminant, discriminant};
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use al_model::{DataOptions, Dataset, Progress};
+use anyhow::Result;
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tracing::Level;
+
+/// The user's terminal, or whatever stands in for it.
+pub struct Console {
+    json: bool,
+    shows_progress: bool,
+    /// The bar of the stage that is under way.
+    bar: Mutex<Option<(Discriminant<Progress>, ProgressBar)>>,
+}
+
+impl Console {
+    /// Also starts logging, in more detail the higher `verbosity` is.
+    pub fn new(json: bool, verbosity: u8) -> Self {
+        let level = match verbosity {
+            0 => Level::WARN,
+            1 => Level::DEBUG,
+            _ => Level::TRACE,
+        };
+        let log = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(io::stderr)
+            .log_internal_errors(false);
+        match verbosity {
+            0 => log.without_time().with_target(false).init(),
+            _ => log
+                .with_timer(tracing_subscriber::fmt::time::uptime())
+                .init(),
+        }
+        Self {
+            json,
+            shows_progress: io::stderr().is_terminal() && verbosity == 0,
+            bar: Mutex::new(None),
+        }
+    }
+
+    /// Whether the user asked for JSON.
+    pub fn wants_json(&self) -> bool {
+        self.json
+    }
+
+    /// Shows how far a job has come, until the next note or result.
+    pub fn show(&self, progress: Progress) {
+        const STEPS: usize = 1000;
+        const SPINNER: &str = "{spinner} {msg} {elapsed}";
+        const SHARE: &str = "{msg} {wide_bar} {percent}%, {eta} left";
+        const COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
+        let (title, template, done, total) = match progress {
+            Progress::Reading => ("reading", SPINNER, 0, 0),
+            Progress::Measuring { done, total } => ("measuring images", COUNT, done, total),
+            Progress::Tuning => ("cross-validating", SPINNER, 0, 0),
+            Progress::Fitting => ("fitting", SPINNER, 0, 0),
+            Progress::Choosing => ("comparing rows", SPINNER, 0, 0),
+            Progress::Predicting { share } => {
+                ("predicting", SHARE, (share * STEPS as f64) as usize, STEPS)
+            }
+            Progress::Simulating { done, total } => ("trials", COUNT, done, total),
+        };
+        let mut current = self.bar.lock().expect("drawing does not panic");
+        current.take_if(|(stage, _)| *stage != discriminant(&progress));
+        let (_, bar) = current.get_or_insert_with(|| {
+            tracing::info!("{title}");
+            let bar = match self.shows_progress {
+                true => ProgressBar::new(total as u64),
+                false => ProgressBar::hidden(),
+            };
+            let bar = bar
+                .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+                .with_message(title)
+                .with_finish(ProgressFinish::AndClear);
+            if self.shows_progress {
+                bar.enable_steady_tick(Duration::from_millis(100));
+            }
+            (discriminant(&progress), bar)
+        });
+        bar.set_position(bar.position().max(done as u64));
+    }
+
+    /// Says something that is not the result.
+    pub fn note(&self, text: impl Display) {
+        self.clear();
+        // A closed stderr is no reason to give up the job.
+        let _ = writeln!(io::stderr(), "{text}");
+    }
+
+    /// Where results go.
+    pub fn stdout(&self) -> impl Write + use<> {
+        self.clear();
+        io::BufWriter::new(io::stdout().lock())
+    }
+
+    /// Prints the result: `json` if the user asked for it, and otherwise `text`.
+    pub fn result(&self, json: serde_json::Value, text: impl Display) -> Result<()> {
+        let mut stdout = self.stdout();
+        match self.json {
+            true => writeln!(stdout, "{json}")?,
+            false => writeln!(stdout, "{text}")?,
+        }
+        Ok(stdout.flush()?)
+    }
+
+    /// Opens a data set, and says what was made of it.
+    pub fn open(&self, path: &Path, options: &DataOptions) -> Result<Dataset> {
+        let data = Dataset::open(path, options, &|progress| self.show(progress))?;
+        self.describe(&data);
+        Ok(data)
+    }
+
+    /// Says which rows and columns `data` has.
+    pub fn describe(&self, data: &Dataset) {
+        let (path, n_rows) = (data.path.display(), data.table.ids.len());
+        match data.feature_set {
+            Some(set) => self.note(format_args!("{path}: {n_rows} images, {set} features")),
+            None => self.note(format_args!("{path}: {n_rows} rows")),
+        }
+        self.note(&data.table.report);
+    }
+
+    fn clear(&self) {
+        self.bar.lock().expect("drawing does not panic").take();
+    }
+}
+
+/// Columns of text under a `header`: the first flush left, and the others flush right.
+pub fn table(
+    header: impl IntoIterator<Item: AsRef<str>>,
+    rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<str>>>,
+) -> String {
+    fn printable(cells: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+        let cells = cells.into_iter();
+        (cells.map(|cell| cell.as_ref().replace(char::is_control, " "))).collect()
+    }
+    let mut table = Table::new();
+    table
+        .load_preset(presets::NOTHING)
+        .set_header(printable(header))
+        .add_rows(rows.into_iter().map(printable));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((if index == 0 { 0 } else { 2 }, 0));
+        if index > 0 {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}

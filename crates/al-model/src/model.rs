@@ -1,0 +1,79 @@
+//! Everything that prediction needs, in one value.
+
+use al_data::{Scaler, Schema};
+use al_image::FeatureSet;
+use ndarray::Array2;
+
+use crate::{Classifier, Error, Result};
+
+/// A classifier with its columns, imputation, scaling and class names.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) schema: Schema,
+    pub(crate) feature_set: Option<FeatureSet>,
+    pub(crate) scaler: Option<Scaler>,
+    pub(crate) classes: Vec<String>,
+    pub(crate) classifier: Classifier,
+}
+
+impl Model {
+    /// Puts a model together from a classifier that was fitted elsewhere, such as in a labelling
+    /// loop. `schema` and `feature_set` are those of the [`Dataset`](crate::Dataset), and `classes`
+    /// names each of the classifier's outputs.
+    pub fn new(
+        schema: Schema,
+        feature_set: Option<FeatureSet>,
+        scaler: Option<Scaler>,
+        classes: Vec<String>,
+        classifier: Classifier,
+    ) -> Result<Self> {
+        let (n_features, n_classes) = classifier.shape();
+        let fault = if schema.n_features() != n_features {
+            "columns"
+        } else if scaler
+            .as_ref()
+            .is_some_and(|s| s.n_features() != n_features)
+        {
+            "scaling"
+        } else if classes.len() != n_classes {
+            "class names"
+        } else if feature_set.is_some_and(|set| set.names() != schema.feature_names()) {
+            "image features"
+        } else {
+            return Ok(Self {
+                schema,
+                feature_set,
+                scaler,
+                classes,
+                classifier,
+            });
+        };
+        Err(Error::Mismatch(format!(
+            "the classifier does not match the {fault}"
+        )))
+    }
+
+    /// The class names, in the order of the probabilities.
+    pub fn classes(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// The columns that it reads.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The fitted SVM or network.
+    pub fn classifier(&self) -> &Classifier {
+        &self.classifier
+    }
+
+    /// Class probabilities (rows, classes) of unscaled `features` (rows, features). It takes the
+    /// matrix so as to scale it without a copy.
+    pub fn probabilities(&self, mut features: Array2<f32>) -> Result<Array2<f32>> {
+        if let Some(scaler) = &self.scaler {
+            scaler.transform_in_place(features.view_mut())?;
+        }
+        self.classifier.probabilities(features.view())
+    }
+}

@@ -1,0 +1,278 @@
+//! Running the trials that a folder still lacks.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use al_loop::{Arm, ClassId, Experiment, HeldOut, Schedule, Split, Start, Trial, TrialData};
+use ndarray::Axis;
+
+use super::folder::{Folder, Record, Run};
+use super::settings::checksum;
+use super::{MAX_TRIALS, Settings, Shard, Summary, tables};
+use crate::{Dataset, Error, Initial, ModelOptions, Observer, Progress, Result, Strategy};
+
+/// A comparison of strategies on labelled data, whose labels are revealed as they are asked for.
+///
+/// Within a trial, all strategies share the split, the first labels and the learner.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    /// What is compared. Default: `Auto` and its baseline, `Random`.
+    pub strategies: Vec<Strategy>,
+    /// How the first labels are chosen. Default: `Auto`.
+    pub initial: Initial,
+    /// How many that is. Default: 10, but at most half the budget.
+    pub initial_size: Option<usize>,
+    /// See [`Initial::selector`].
+    pub n_clusters: Option<usize>,
+    /// Labels in each later round. Default: a twentieth of the budget, from 1 to 10.
+    pub batch: Option<usize>,
+    /// Labels in all, the first ones included. Default: half the pool, up to 500.
+    pub budget: Option<usize>,
+    /// Trials in all shards together. Default: 10.
+    pub n_trials: usize,
+    /// The trials to run here. Default: all.
+    pub shard: Shard,
+    /// The learner.
+    pub model: ModelOptions,
+    /// The source of all randomness.
+    pub seed: u64,
+}
+
+/// The rows that measure accuracy.
+#[derive(Clone, Debug)]
+pub enum TestSet {
+    /// So many, drawn anew in each trial. Default: a quarter of the rows, up to 2,000.
+    Drawn(Option<usize>),
+    /// The same in every trial, from [`Dataset::open_alike`].
+    Fixed(Box<Dataset>),
+}
+
+/// What a run or a merge gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The results, which are in the folder too.
+    pub summary: Summary,
+    /// The trials that had been finished before.
+    pub n_resumed: usize,
+    /// The time that the other trials took.
+    pub time: Duration,
+    /// What else the user should know, a line each.
+    pub notes: Vec<String>,
+}
+
+impl Default for Simulation {
+    fn default() -> Self {
+        Self {
+            strategies: vec![Strategy::Auto, Strategy::Random],
+            initial: Initial::Auto,
+            initial_size: None,
+            n_clusters: None,
+            batch: None,
+            budget: None,
+            n_trials: 10,
+            shard: Shard::WHOLE,
+            model: ModelOptions::default(),
+            seed: 0,
+        }
+    }
+}
+
+impl Simulation {
+    /// Fails if the settings contradict each other, whatever the data.
+    pub fn check(&self) -> Result<()> {
+        let problem = match (self.initial_size, self.budget) {
+            (Some(size), Some(budget)) if size > budget => format!(
+                "--initial-size is {size}, but --budget, which includes the initial labels, is only {budget}"
+            ),
+            _ if !(1..=MAX_TRIALS).contains(&self.n_trials) => format!(
+                "--trials is {}, but it must be from 1 to {MAX_TRIALS}",
+                self.n_trials
+            ),
+            _ if self.strategies.is_empty() => "there is no strategy to simulate".into(),
+            _ => return self.model.check(),
+        };
+        Err(Error::Settings(problem))
+    }
+
+    /// Runs the trials on the labelled rows of `data`, and writes curves, tables and a plot into
+    /// `folder`. Each trial is saved as it ends, so a run that was cut short resumes.
+    pub fn run(
+        &self,
+        mut data: Dataset,
+        mut test: TestSet,
+        folder: impl AsRef<Path>,
+        observer: Observer,
+    ) -> Result<Outcome> {
+        self.check()?;
+        let (path, mut notes) = (folder.as_ref(), Vec::new());
+        let n_read = data.table.ids.len();
+        let mut labels = data.retain_labelled()?;
+        let mut n_unlabelled = n_read - labels.len();
+        if let TestSet::Fixed(test) = &mut test {
+            n_unlabelled += test.drop_unlabelled();
+            if test.table.ids.is_empty() {
+                return Err(Error::in_file(&test.path, "no row has a label to test on"));
+            }
+        }
+        if n_unlabelled > 0 {
+            notes.push(format!("left out {n_unlabelled} row(s) with no label"));
+        }
+        let settings = self.settings(&data, &test)?;
+        if self.budget.is_some_and(|asked| asked > settings.budget) {
+            let size = settings.pool_size;
+            notes.push(format!(
+                "the pool has only {size} rows, so the budget is {size}"
+            ));
+        }
+        if let Ok(earlier) = Folder::open(path)
+            && let Some(changes) = settings.differences(&earlier.run.settings)
+        {
+            notes.push(format!(
+                "replaced the results of another run in this folder ({changes}); its trials are kept, and repeating its command brings them back"
+            ));
+        }
+
+        let (mut features, mut inputs) = (data.table.features, vec![data.path]);
+        if let TestSet::Fixed(test) = test {
+            (features.append(Axis(0), test.table.features.view()))
+                .map_err(|_| Error::Mismatch("the test set has other features".into()))?;
+            labels.extend(test.table.labels.into_iter().flatten());
+            inputs.push(test.path);
+        }
+        let run = Run {
+            settings,
+            n_trials: self.n_trials,
+            shard: self.shard,
+        };
+        let folder = Folder::create(path, run, inputs)?;
+        let settings = &folder.run.settings;
+        let prepare = |split: &Split| {
+            let mut trial = TrialData::gather(features.view(), split);
+            if let Some(scaler) = settings.model.scale.apply(&mut trial.pool) {
+                (scaler.transform_in_place(trial.held_out.view_mut()))
+                    .expect("one matrix was split");
+            }
+            Ok(trial)
+        };
+        let experiment = Experiment {
+            classes: &Vec::from_iter(labels.into_iter().map(ClassId)),
+            held_out: match settings.test {
+                Some(_) => HeldOut::Last(settings.test_size),
+                None => HeldOut::Random(settings.test_size),
+            },
+            prepare: &prepare,
+            learner: &*settings.model.learner(features.ncols()),
+            arms: arms(settings),
+            seed: settings.seed,
+        };
+        complete(&folder, &experiment, notes, observer)
+    }
+
+    fn settings(&self, data: &Dataset, test: &TestSet) -> Result<Settings> {
+        let n_rows = data.table.ids.len();
+        let (pool_size, test_size, test) = match test {
+            TestSet::Fixed(test) => (n_rows, test.table.ids.len(), Some(checksum(test)?)),
+            TestSet::Drawn(size) => {
+                let size = size.unwrap_or((n_rows / 4).clamp(1, 2000));
+                if size >= n_rows {
+                    let problem = format!(
+                        "it has {n_rows} labelled rows, so --test-size {size} leaves none to learn from"
+                    );
+                    return Err(Error::in_file(&data.path, problem));
+                }
+                (n_rows - size, size, None)
+            }
+        };
+        let usual_budget = (pool_size / 2).clamp(1, 500);
+        let usual_budget = usual_budget.max(self.initial_size.unwrap_or(0).saturating_mul(2));
+        let budget = self.budget.unwrap_or(usual_budget).min(pool_size);
+        let mut strategies = Vec::new();
+        for &strategy in &self.strategies {
+            if !strategies.contains(&strategy) {
+                strategies.push(strategy);
+            }
+        }
+        Ok(Settings {
+            release: env!("CARGO_PKG_VERSION").into(),
+            data: checksum(data)?,
+            test,
+            features: data.feature_set,
+            pool_size,
+            test_size,
+            strategies,
+            initial: self.initial,
+            initial_size: (self.initial_size.unwrap_or((budget / 2).clamp(1, 10))).min(budget),
+            clusters: self.n_clusters,
+            batch: self.batch.unwrap_or((budget / 20).clamp(1, 10)),
+            budget,
+            model: self.model.clone(),
+            seed: self.seed,
+        })
+    }
+}
+
+fn arms(settings: &Settings) -> Vec<Arm> {
+    let size = settings.initial_size;
+    let selector = settings.initial.selector(size, settings.clusters);
+    let arm = |strategy: &Strategy| Arm {
+        name: strategy.name().into(),
+        start: Start::Selector(selector.clone(), size),
+        strategy: strategy.query(),
+        schedule: Schedule {
+            batch_size: settings.batch,
+            budget: settings.budget,
+        },
+    };
+    settings.strategies.iter().map(arm).collect()
+}
+
+/// Runs and saves the trials that `folder` lacks, and writes the results of all.
+fn complete(
+    folder: &Folder,
+    experiment: &Experiment,
+    mut notes: Vec<String>,
+    observer: Observer,
+) -> Result<Outcome> {
+    let (mut records, mut lacking) = (Vec::new(), Vec::new());
+    for index in folder.run.shard.trials(folder.run.n_trials) {
+        let saved = folder.load(index).unwrap_or_else(|_| {
+            notes.push(format!(
+                "ran trial {} again: its file was damaged",
+                index + 1
+            ));
+            None
+        });
+        match saved {
+            Some(record) => records.push(record),
+            None => lacking.push(index),
+        }
+    }
+    let (n_resumed, total) = (records.len(), lacking.len());
+    observer(Progress::Simulating { done: 0, total });
+
+    let start = Instant::now();
+    let records = Mutex::new(records);
+    let save = |trial: &Trial| {
+        let record = Record {
+            simd: al_simd::level_name().into(),
+            trial: trial.clone(),
+        };
+        folder.save(&record).map_err(al_loop::Error::other)?;
+        let mut records = records.lock().expect("pushing does not panic");
+        records.push(record);
+        let done = records.len() - n_resumed;
+        observer(Progress::Simulating { done, total });
+        Ok(())
+    };
+    experiment.run(lacking, save)?;
+    let time = start.elapsed();
+    let records = records.into_inner().expect("pushing does not panic");
+    Ok(Outcome {
+        summary: tables::write(folder, records)?,
+        n_resumed,
+        time,
+        notes,
+    })
+}

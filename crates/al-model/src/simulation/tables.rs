@@ -1,0 +1,140 @@
+//! The tables and the plot that a simulation leaves in its folder.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use al_data::{CsvRow, CsvWriter};
+use al_loop::{Curves, Interval, Trial};
+use al_plot::{Mark, Plot, Point, Series};
+
+use super::folder::{Folder, Record};
+use super::{Difference, Mean, Summary};
+use crate::{Result, Strategy};
+
+/// A strategy's mean accuracy at each number of labels.
+type MeanCurve = (Strategy, Vec<(usize, Mean)>);
+
+/// Writes the results of `records`, whose order makes no difference.
+pub(super) fn write(folder: &Folder, records: Vec<Record>) -> Result<Summary> {
+    let settings = &folder.run.settings;
+    let (levels, mut trials): (BTreeSet<_>, Vec<_>) = (records.into_iter())
+        .map(|record| (record.simd, record.trial))
+        .unzip();
+    trials.sort_by_key(|trial| trial.index);
+    let arms = (settings.strategies.iter().filter(|_| !trials.is_empty()))
+        .map(|&strategy| Ok((strategy, Curves::of(&trials, strategy.name())?)))
+        .collect::<Result<Vec<_>>>()?;
+    let summary = Summary::new(settings, &arms, levels.into_iter().collect())?;
+    let means: Vec<_> = arms.iter().map(mean_curve).collect();
+
+    write_curves(folder, &arms, &trials)?;
+    write_means(folder, &means)?;
+    write_differences(folder, &summary.differences)?;
+    let svg = plot(&means, trials.len()).to_svg()?;
+    folder.write("curves.svg", |file| file.write_all(svg.as_bytes()))?;
+    folder.write_json("summary.json", &summary)?;
+    Ok(summary)
+}
+
+fn mean_curve((strategy, curves): &(Strategy, Curves)) -> MeanCurve {
+    let means = curves.by_round(|round| round.accuracy).into_iter();
+    let points = curves.labels().into_iter().zip(means.map(Mean::from));
+    (*strategy, points.collect())
+}
+
+fn write_curves(folder: &Folder, arms: &[(Strategy, Curves)], trials: &[Trial]) -> Result<()> {
+    let mut rows = Vec::new();
+    for (strategy, curves) in arms {
+        for (trial, curve) in trials.iter().zip(curves.trials()) {
+            rows.extend((curve.rounds.iter()).map(|round| (strategy, trial.index + 1, round)));
+        }
+    }
+    let header = "strategy,trial,labels,accuracy,support_vectors";
+    write_csv(folder, "curves.csv", header, &rows, |cells, row| {
+        let &(strategy, trial, round) = cells;
+        row.text(strategy.name())
+            .number_f64(trial as f64)
+            .number_f64(round.labels as f64)
+            .number_f64(round.accuracy)
+            .number_f64(round.support_vectors.map_or(f64::NAN, |n| n as f64));
+    })
+}
+
+fn write_means(folder: &Folder, means: &[MeanCurve]) -> Result<()> {
+    let rows: Vec<_> = (means.iter())
+        .flat_map(|(strategy, points)| points.iter().map(move |point| (strategy, point)))
+        .collect();
+    let header = "strategy,labels,accuracy,low,high";
+    write_csv(folder, "means.csv", header, &rows, |cells, row| {
+        let &(strategy, &(labels, accuracy)) = cells;
+        row.text(strategy.name()).number_f64(labels as f64);
+        add_estimate(row, accuracy.mean, accuracy.interval);
+    })
+}
+
+fn write_differences(folder: &Folder, differences: &[Difference]) -> Result<()> {
+    let header = "strategy,baseline,mean_gain,mean_gain_low,mean_gain_high,\
+        final_gain,final_gain_low,final_gain_high,\
+        target_accuracy,labels,baseline_labels,label_ratio,label_ratio_low,label_ratio_high";
+    write_csv(folder, "differences.csv", header, differences, |of, row| {
+        row.text(of.strategy.name()).text(of.baseline.name());
+        add_estimate(row, of.mean_gain.mean, of.mean_gain.interval);
+        add_estimate(row, of.final_gain.mean, of.final_gain.interval);
+        row.number_f64(of.saving.target_accuracy)
+            .number_f64(of.saving.labels as f64)
+            .number_f64(of.saving.baseline_labels as f64);
+        add_estimate(row, of.saving.ratio(), of.saving.ratio_interval);
+    })
+}
+
+fn write_csv<T: Sync>(
+    folder: &Folder,
+    name: &str,
+    header: &str,
+    rows: &[T],
+    fill: impl Fn(&T, &mut CsvRow) + Sync,
+) -> Result<()> {
+    folder.write(name, |file| {
+        CsvWriter::new(file, header.split(','))?.write_rows(rows.len(), |at, row| {
+            fill(&rows[at], row);
+            row
+        })
+    })
+}
+
+/// Three cells, of which the last two are empty if there is no interval.
+fn add_estimate(row: &mut CsvRow, value: f64, interval: Option<Interval>) {
+    let (low, high) = interval.map_or((f64::NAN, f64::NAN), |ends| (ends.low, ends.high));
+    row.number_f64(value).number_f64(low).number_f64(high);
+}
+
+fn plot(means: &[MeanCurve], n_trials: usize) -> Plot {
+    let point = |&(labels, accuracy): &(usize, Mean)| Point {
+        x: labels as f64,
+        y: accuracy.mean,
+        interval: (accuracy.interval).map(|ends| (ends.low.max(0.0), ends.high.min(1.0))),
+    };
+    let series = (1..).zip(means).map(|(colour, (strategy, points))| Series {
+        name: strategy.name().into(),
+        mark: if points.len() > 1 {
+            Mark::Line
+        } else {
+            Mark::Dots
+        },
+        colour: if *strategy == Strategy::Random {
+            0
+        } else {
+            colour
+        },
+        points: points.iter().map(point).collect(),
+    });
+    Plot {
+        title: match n_trials {
+            1 => "Learning curves of one trial".into(),
+            _ => format!("Learning curves: means of {n_trials} trials, with 95% intervals"),
+        },
+        x_label: "Labels".into(),
+        y_label: "Accuracy on held-out rows".into(),
+        series: series.collect(),
+    }
+}
