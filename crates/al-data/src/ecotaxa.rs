@@ -4,10 +4,10 @@ use std::hash::{DefaultHasher, Hasher};
 
 use foldhash::HashMap;
 
-use crate::Reason;
 use crate::columns::{Directory, name_key};
 use crate::error::{Fault, Result};
 use crate::rows::{Plan, Rows, Slot};
+use crate::{Reason, class_key};
 
 pub(crate) const ID_COLUMN: &str = "object_id";
 pub(crate) const CATEGORY_COLUMN: &str = "object_annotation_category";
@@ -41,7 +41,7 @@ pub enum AnnotationStatus {
 
 impl AnnotationStatus {
     fn parse(text: &str) -> Self {
-        match text.to_ascii_lowercase().as_str() {
+        match class_key(text).to_lowercase().as_str() {
             "predicted" | "p" => Self::Predicted,
             "dubious" | "d" => Self::Dubious,
             "validated" | "v" => Self::Validated,

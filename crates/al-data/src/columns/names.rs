@@ -42,9 +42,14 @@ const NUMBERED_THINGS: &[&str] = &[
     "patient", "subject", "frame", "id", "code",
 ];
 
-/// A key that is equal for names that differ only in case, spacing or Unicode form.
+/// A key that is equal for names that differ only in case, spacing, underscores for spaces or
+/// Unicode form.
 pub(crate) fn name_key(name: &str) -> String {
-    tidy(name).nfkc().flat_map(char::to_lowercase).collect()
+    tidy(name)
+        .replace(' ', "_")
+        .nfkc()
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether a cell is far likelier to be in a header than in data.

@@ -11,6 +11,7 @@ use super::layout::{Layout, Origin};
 use super::records::{Cursor, take_block};
 use super::unpack::Piece;
 use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Hints, Naming, Outline, Places};
+use crate::columns::name_key;
 use crate::ecotaxa::IMAGE_COLUMN;
 use crate::error::{Fault, Result, counted};
 use crate::limits::check_columns;
@@ -201,7 +202,7 @@ impl<'a> Parser<'a> {
             .header
             .iter()
             .flatten()
-            .position(|name| name.eq_ignore_ascii_case(IMAGE_COLUMN));
+            .position(|name| name_key(name) == IMAGE_COLUMN);
         Self {
             layout: &part.layout,
             plan,

@@ -409,7 +409,7 @@ fn start_of_totals(
     rows: &[Line],
 ) -> Result<Option<u64>> {
     let is_total = |cell: &str| {
-        ["total", "totals", "grand total", "sum"].contains(&name_key(cell).trim_end_matches(':'))
+        ["total", "totals", "grand_total", "sum"].contains(&name_key(cell).trim_end_matches(':'))
     };
     let tail_start = data.end.saturating_sub(SAMPLE_BYTES as u64).max(data.start);
     let tail = read_front(file, &(tail_start..data.end), SAMPLE_BYTES)?;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, Write};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, DataType, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::unpack::Spool;
 use crate::columns::name_key;
 use crate::error::{Fault, Result, listed, quoted};
+use crate::number::{Notation, trim};
 use crate::{Decimal, ReadOptions};
 
 /// The size of Excel's grid.
@@ -92,6 +93,7 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut spool = Spool::new()?;
     let mut line = Line::default();
+    let mut text_numbers = TextNumbers::default();
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
         let (row, column) = cell.get_position();
         if row < line.row || row >= MAX_ROWS || column >= MAX_COLUMNS {
@@ -103,6 +105,11 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
         while line.row < row {
             line.finish(&mut spool)?;
         }
+        if let (None, Some(text)) = (decimal, cell.get_value().get_string()) {
+            text_numbers
+                .check(trim(text))
+                .map_err(|fault| fault.in_row(row as usize + 1))?;
+        }
         if let Some(text) = csv_cell(cell.get_value(), decimal) {
             line.cells.insert(
                 column,
@@ -112,6 +119,30 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
     }
     line.finish(&mut spool)?;
     spool.finish()
+}
+
+/// Numbers stored as text. Once one has a decimal comma, `1.200` may be 1200, and in the CSV it
+/// could no longer be told from a real number.
+#[derive(Default)]
+struct TextNumbers {
+    with_comma: Option<String>,
+    ambiguous: Option<String>,
+}
+
+impl TextNumbers {
+    fn check(&mut self, text: &str) -> Result<()> {
+        match Notation::both_ways(text) {
+            [None, Some(_)] => self.with_comma = Some(quoted(text)),
+            [Some(point), Some(comma)] if point != comma => self.ambiguous = Some(quoted(text)),
+            _ => {}
+        }
+        match (&self.with_comma, &self.ambiguous) {
+            (Some(with_comma), Some(ambiguous)) => Err(Fault::new(format!(
+                "{with_comma} and {ambiguous} are numbers stored as text, and the second can be read in two ways; pass --decimal comma or --decimal point"
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The row being gathered.

@@ -43,6 +43,13 @@ fn only_measurements_are_features_and_only_validated_categories_are_labels() {
 }
 
 #[test]
+fn retyped_headers_are_still_ecotaxas() {
+    let table = read(backup().replace('_', " ").to_uppercase());
+    assert_eq!(used(&table), ["OBJECT AREA", "OBJECT MEAN"]);
+    assert_eq!(label_names(&table), ["OITHONA", ""]);
+}
+
+#[test]
 fn prediction_merges_an_objects_rows_too() {
     let schema = read(backup()).schema;
     let batches: Vec<_> = schema

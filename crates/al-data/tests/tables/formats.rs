@@ -276,6 +276,23 @@ fn a_workbook_with_two_tables_needs_the_sheet() {
 }
 
 #[test]
+fn thousands_points_in_a_workbooks_text_are_not_taken_for_decimals() {
+    let bytes = xlsx(&[("Data", "a,b,c,label\n5&#44;5,1.200,1.125,x\n")]);
+    assert_fails(
+        try_read(&bytes, &pool()),
+        "row 2: `5,5` and `1.200` are numbers stored as text",
+    );
+    let options = ReadOptions {
+        decimal: Some(Decimal::Comma),
+        ..pool()
+    };
+    assert_eq!(
+        try_read(&bytes, &options).unwrap().features,
+        array![[5.5, 1200.0, 1.125]]
+    );
+}
+
+#[test]
 fn a_label_merged_down_a_sheet_belongs_to_each_row() {
     let table = read(zip(&workbook_parts(
         &[("Data", "label,x\na,4\n,2\nb,9\n,1\n")],
