@@ -1,10 +1,7 @@
 //! Project tasks, run as `cargo xtask <task>`.
 
-#[allow(
-    dead_code,
-    reason = "the tasks that load the data sets are yet to come"
-)]
 mod datasets;
+mod replicate;
 
 use std::process::ExitCode;
 
@@ -16,11 +13,14 @@ use clap::Parser;
 enum Task {
     /// Download data sets into datasets/cache, or copy them from the folder in AL_DATA_MIRROR
     Fetch(datasets::fetch::Args),
+    /// Run the experiments of Luo et al. 2004 and Yuan et al. 2011, and write a report
+    Replicate(replicate::Args),
 }
 
 fn run(task: Task) -> anyhow::Result<()> {
     match task {
         Task::Fetch(args) => datasets::fetch::run(&args),
+        Task::Replicate(args) => replicate::run(&args),
     }
 }
 
