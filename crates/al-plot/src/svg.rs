@@ -17,6 +17,7 @@ const CHART_HEIGHT: i32 = 380 * PX;
 const LEGEND_ROW_HEIGHT: i32 = 20 * PX;
 const MARGIN: i32 = 14 * PX;
 const Y_AXIS_WIDTH: i32 = 56 * PX;
+const MAX_TICKS: usize = 11;
 const TITLE_CHARS: usize = 64;
 const NAME_CHARS: usize = 48;
 
@@ -66,9 +67,16 @@ impl Plot {
             let (low, high) = band(point).unwrap_or((point.y, point.y));
             [point.y, low, high]
         }));
+        let (x_format, y_format) = (tick_format(&x_range), tick_format(&y_range));
+        let centred = font(18).pos(Pos::new(HPos::Center, VPos::Top));
+        canvas.draw_text(
+            &printable(&self.title, TITLE_CHARS),
+            &centred,
+            (WIDTH / 2, MARGIN),
+        )?;
         let mut chart = ChartBuilder::on(&canvas.split_vertically(CHART_HEIGHT).0)
-            .caption(printable(&self.title, TITLE_CHARS), font(18))
             .margin(MARGIN)
+            .margin_top(3 * MARGIN)
             .margin_right(2 * MARGIN)
             .x_label_area_size(42 * PX)
             .y_label_area_size(Y_AXIS_WIDTH)
@@ -77,8 +85,10 @@ impl Plot {
             .configure_mesh()
             .x_desc(printable(&self.x_label, TITLE_CHARS))
             .y_desc(printable(&self.y_label, NAME_CHARS))
-            .x_label_formatter(&tick_label)
-            .y_label_formatter(&tick_label)
+            .x_labels(MAX_TICKS)
+            .y_labels(MAX_TICKS)
+            .x_label_formatter(&x_format)
+            .y_label_formatter(&y_format)
             .label_style(font(15))
             .axis_desc_style(font(16))
             .axis_style(INK.stroke_width(PX.unsigned_abs()))
@@ -195,9 +205,18 @@ fn axis_range(values: impl Iterator<Item = f64>) -> Range<f64> {
     low - padding..high + padding
 }
 
-fn tick_label(value: &f64) -> String {
-    // Rounding hides the error in steps such as 0.1, and adding 0 turns -0 into 0.
-    ((value * 1e8).round() / 1e8 + 0.0).to_string()
+/// Writes all of an axis's ticks with the decimal places that their step needs.
+fn tick_format(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+    let ticks = RangedCoordf64::from(range.clone()).key_points(MAX_TICKS);
+    let step = ticks.get(1).map_or(1.0, |second| second - ticks[0]);
+    // Steps are 1, 2 or 5 times a power of ten, give or take rounding.
+    let places = (-(1.01 * step).log10()).ceil() as usize;
+    move |&tick| {
+        format!(
+            "{:.places$}",
+            if tick.abs() < step / 2.0 { 0.0 } else { tick }
+        )
+    }
 }
 
 /// `text` cut to fit, without the characters that XML cannot hold. Plotters escapes markup.
