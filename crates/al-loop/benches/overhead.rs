@@ -9,7 +9,7 @@ use ndarray::Array2;
 use rand::{Rng, RngCore, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-struct Idle<'a>(Probabilities<'a>);
+struct Idle<'a>(&'a [ClassId], &'a Array2<f32>);
 
 impl Learner for Idle<'_> {
     fn update(&mut self, _: &Labels, _: &mut dyn RngCore) -> Result<()> {
@@ -17,7 +17,7 @@ impl Learner for Idle<'_> {
     }
 
     fn probabilities(&mut self, _: Rows) -> Result<Probabilities<'_>> {
-        Ok(self.0)
+        Probabilities::new(self.0, self.1.view())
     }
 }
 
@@ -39,7 +39,7 @@ fn main() -> Result<()> {
         let values = Array2::from_shape_simple_fn((n_rows, n_classes), || rng.random());
         let truth = vec![ClassId(0); n_rows];
         for (name, strategy) in &strategies {
-            let learner = Idle(Probabilities::new(&classes, values.view())?);
+            let learner = Idle(&classes, &values);
             let mut active = ActiveLoop::new(values.view(), learner, strategy.clone(), 0);
             let schedule = Schedule {
                 batch_size,
