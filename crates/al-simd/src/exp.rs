@@ -25,7 +25,7 @@ const LOG2_FIT: [f32; 8] = [
 ];
 
 /// Adding `1.5 * 2^23` rounds to an integer, and leaves it in the lowest bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub const ROUNDER: f32 = 12_582_912.0;
 
 /// Results stop falling at `2^-80`, so that their products stay clear of slow subnormal numbers.
 const LOWEST_POWER: f32 = -80.0;
@@ -55,7 +55,7 @@ pub fn log2_1p<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
 }
 
 #[inline(always)]
-fn horner<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
+pub fn horner<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     x: V,
     coefficients: [f32; N],
 ) -> V {

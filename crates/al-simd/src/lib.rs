@@ -6,11 +6,13 @@ mod exp;
 mod expansion;
 mod kernel;
 mod level;
+mod linear;
 mod queries;
 mod space;
 mod sweep;
 mod table;
 mod tile;
+mod transformer;
 
 pub use block::{Block, Sums, WIDTH};
 pub use columns::Columns;
@@ -18,10 +20,12 @@ pub use exp::{exp, exp2, log2_1p};
 pub use expansion::{Expansion, Term, add_weighted_blocks, add_weighted_rows};
 pub use kernel::Kernel;
 pub use level::{level, level_name, supported_levels};
+pub use linear::Linear;
 pub use queries::{Queries, TASK_COST};
 pub use space::{MAX_MAGNITUDE, Space, find_unusable_value};
 pub use sweep::{Partner, Sweeps};
 pub use table::Table;
+pub use transformer::{attend, gelu};
 
 #[cfg(test)]
 mod tests;

@@ -15,7 +15,7 @@ thread_local! {
 
 const RBF: Kernel = Kernel::Rbf { gamma: 0.1 };
 
-fn at_every_level(test: impl Fn() + Sync) {
+pub fn at_every_level(test: impl Fn() + Sync) {
     for (name, level) in supported_levels() {
         println!("level {name}");
         let force = move |_| FORCED_LEVEL.set(Some(level));
@@ -29,7 +29,7 @@ fn at_every_level(test: impl Fn() + Sync) {
 }
 
 /// Values in `(-1, 1)`, of which the share `density` is not zero.
-fn random(shape: (usize, usize), density: f64) -> Array2<f32> {
+pub fn random(shape: (usize, usize), density: f64) -> Array2<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(shape.0 as u64);
     Array2::from_shape_simple_fn(shape, || {
         rng.random_range(-1.0..1.0) * f32::from(rng.random_bool(density))
