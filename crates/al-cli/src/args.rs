@@ -35,7 +35,8 @@ pub struct FormatArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct ImageArgs {
-    /// What to measure on images
+    /// What to measure on images; full downloads a network of 88 MB once [default: full, or the
+    /// model's]
     #[arg(long, value_name = "SET")]
     #[arg(value_parser = choice(FeatureSet::ALL.iter().map(|&set| (set.name(), set))))]
     features: Option<FeatureSet>,
@@ -106,6 +107,7 @@ impl ImageArgs {
     pub fn options(self) -> DataOptions {
         DataOptions {
             features: self.features,
+            default_features: FeatureSet::Full,
             skip_broken: self.skip_broken,
             ..DataOptions::default()
         }

@@ -1,12 +1,12 @@
 //! Writes the features of a folder's images as tab-separated text:
-//! `cargo run --release -p al-image --example features -- FOLDER [sipper|shape]`.
+//! `cargo run --release -p al-image -F embedding --example features -- FOLDER [sipper|shape|full]`.
 
 use std::error::Error;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use al_image::{FeatureSet, ImageFolder};
+use al_image::{Extractor, FeatureSet, ImageFolder};
 
 fn run() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
@@ -16,7 +16,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         .map_or(Ok(FeatureSet::default()), |name| name.parse())?;
 
     let start = Instant::now();
-    let features = set.extract_files(folder.files(), || {})?;
+    let features = Extractor::new(set)?.extract_files(folder.files(), || {})?;
     eprintln!("{} images in {:.3?}", features.nrows(), start.elapsed());
 
     let mut out = BufWriter::new(io::stdout().lock());

@@ -45,8 +45,18 @@ pub enum Error {
     #[error("no PNG, JPEG, TIFF or BMP files in this folder or below it")]
     NoImages,
     /// No feature set has this name.
-    #[error("there is no feature set called {0:?}; choose sipper or shape")]
+    #[error("there is no feature set called {0:?}; choose sipper, shape or full")]
     FeatureSetName(String),
+    /// Why the network behind the `full` features is not at hand.
+    #[error(
+        "cannot get DINOv2-small, which the full features need: {0}. Use --features shape, which \
+         needs no download, or set AL_DINOV2_DIR to a folder with the model.safetensors of \
+         facebook/dinov2-small"
+    )]
+    Weights(String),
+    /// The `full` features were asked of a build that lacks them.
+    #[error("the full features need al-image's cargo feature `embedding`; use --features shape")]
+    NoEmbedding,
 }
 
 impl Error {

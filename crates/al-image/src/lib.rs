@@ -3,7 +3,10 @@
 mod axes;
 mod contour;
 mod decode;
+#[cfg(feature = "embedding")]
+mod embedding;
 mod error;
+mod extractor;
 mod feature_set;
 mod folder;
 mod hull;
@@ -18,6 +21,9 @@ mod spectrum;
 mod texture;
 
 pub use decode::{Image, MAX_PIXELS};
+#[cfg(feature = "embedding")]
+pub use embedding::EmbeddingFolders;
 pub use error::Error;
-pub use feature_set::{Batch, FeatureSet};
+pub use extractor::{Batch, Extractor};
+pub use feature_set::FeatureSet;
 pub use folder::{ImageFile, ImageFolder, is_image_name};

@@ -171,7 +171,7 @@ impl Ink {
 
 /// The whole image as ink, and the least ink that is not noise.
 fn ink_and_threshold(image: &Image) -> (Ink, u8) {
-    let mut border = border(image);
+    let mut border = border(&image.grey, image.width);
     let (low, high) = middle_values(&mut border);
     // Squares let the object outweigh the wide, faint halo that optics put around it.
     let middle = i32::from(low) + i32::from(high);
@@ -214,15 +214,15 @@ fn ink_and_threshold(image: &Image) -> (Ink, u8) {
     (ink, threshold as u8)
 }
 
-fn border(image: &Image) -> Vec<u8> {
-    let Image { width, grey, .. } = image;
-    let mut border = [&grey[..*width], &grey[grey.len() - width..]].concat();
-    border.extend(grey.chunks(*width).flat_map(|row| [row[0], row[width - 1]]));
+/// The values along the four edges of one channel.
+pub fn border(grey: &[u8], width: usize) -> Vec<u8> {
+    let mut border = [&grey[..width], &grey[grey.len() - width..]].concat();
+    border.extend(grey.chunks(width).flat_map(|row| [row[0], row[width - 1]]));
     border
 }
 
 /// The two values around the median of an even number of them.
-fn middle_values(values: &mut [u8]) -> (u8, u8) {
+pub fn middle_values(values: &mut [u8]) -> (u8, u8) {
     let (lower, &mut high, _) = values.select_nth_unstable(values.len() / 2);
     (lower.iter().copied().max().unwrap_or(high), high)
 }

@@ -14,8 +14,11 @@ use crate::{Error, Examples, Observer, Progress, Result, images};
 pub struct DataOptions {
     /// How a table is read. For a pool, set its `label` to [`Label::IfPresent`].
     pub table: ReadOptions,
-    /// What to measure on images. `None` is the model's set, or else [`FeatureSet::default`].
+    /// What to measure on images. `None` is the model's set, or else `default_features`.
     pub features: Option<FeatureSet>,
+    /// What to measure where neither the user nor a model has a say. The `al` program's choice is
+    /// [`FeatureSet::Full`], which needs a cargo feature of al-image and a download.
+    pub default_features: FeatureSet,
     /// Whether to leave out images that cannot be read, naming each in the report, and not fail.
     pub skip_broken: bool,
 }
@@ -204,7 +207,12 @@ impl Source {
                 path.display()
             )));
         }
-        Ok(Self::Images(options.features.or(usual).unwrap_or_default()))
+        Ok(Self::Images(
+            options
+                .features
+                .or(usual)
+                .unwrap_or(options.default_features),
+        ))
     }
 
     /// The source of rows that must match earlier ones, which were images if there is a `known` set.

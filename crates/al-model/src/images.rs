@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use al_image::{FeatureSet, ImageFile, ImageFolder};
+use al_image::{Extractor, FeatureSet, ImageFile, ImageFolder};
 use ndarray::Array2;
 
 use crate::{DataOptions, Error, Observer, Progress, Result};
@@ -21,13 +21,14 @@ pub(crate) fn measure(
     mut take: impl FnMut(&[&ImageFile], Array2<f32>) -> Result<()>,
 ) -> Result<Vec<String>> {
     let folder = ImageFolder::scan(path)?;
+    let extractor = Extractor::new(set)?;
     let (done, total) = (AtomicUsize::new(0), folder.files().len());
     let count = || {
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
         observer(Progress::Measuring { done, total });
     };
     let mut notes = Vec::new();
-    for batch in set.batches(folder.files(), BATCH_IMAGES, count) {
+    for batch in extractor.batches(folder.files(), BATCH_IMAGES, count) {
         for error in batch.broken {
             if !options.skip_broken {
                 return Err(Error::BrokenImage(error));

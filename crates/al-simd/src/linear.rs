@@ -80,11 +80,15 @@ impl Linear {
             // A network's weights outgrow the caches, so each tile calls for part of the next panel.
             let mut upcoming = self.panels[(index + 1) * panel.len() / 32..].iter();
             let share = (panel.len() / 32 * TILE_ROWS).div_ceil(steps.len().max(1));
-            let tiles = pairs.chunks(TILE_ROWS * n_pairs).zip(steps.chunks(TILE_ROWS));
+            let tiles = pairs
+                .chunks(TILE_ROWS * n_pairs)
+                .zip(steps.chunks(TILE_ROWS));
             for ((rows, steps), outputs) in tiles.zip(outputs.chunks_mut(TILE_ROWS * n_outputs)) {
                 upcoming.by_ref().take(share).for_each(prefetch);
                 let sums = tile(simd, rows, panel);
-                for ((sums, &step), row) in sums.iter().zip(steps).zip(outputs.chunks_mut(n_outputs)) {
+                for ((sums, &step), row) in
+                    sums.iter().zip(steps).zip(outputs.chunks_mut(n_outputs))
+                {
                     for (vector, &sum) in sums.iter().enumerate() {
                         let at = index * width + vector * lanes;
                         let scale = S::f32s::from_slice(simd, &self.steps[at..][..lanes]) * step;
@@ -174,7 +178,10 @@ mod tests {
                 let tolerance = 7e-5 * (x.dot(&x) * w.dot(&w)).sqrt();
                 assert!((found - x.dot(&w) - bias[[0, output]]).abs() <= tolerance);
             }
-            assert_eq!(layer.apply(inputs.slice(s![7..9, ..])), outputs.slice(s![7..9, ..]));
+            assert_eq!(
+                layer.apply(inputs.slice(s![7..9, ..])),
+                outputs.slice(s![7..9, ..])
+            );
         });
     }
 }

@@ -10,7 +10,13 @@ use crate::{Block, WIDTH, exp, level, tile};
 
 /// Abramowitz and Stegun's 7.1.26, highest power first: `erfc z = t P(t) exp(-z²)` within `2e-7`,
 /// where `t = 1 / (1 + ERFC_SLOPE z)`.
-const ERFC_FIT: [f32; 5] = [1.061_405_4, -1.453_152, 1.421_413_8, -0.284_496_72, 0.254_829_6];
+const ERFC_FIT: [f32; 5] = [
+    1.061_405_4,
+    -1.453_152,
+    1.421_413_8,
+    -0.284_496_72,
+    0.254_829_6,
+];
 const ERFC_SLOPE: f32 = 0.327_591_1;
 
 /// Replaces each `x` by `x Φ(x)`, where `Φ` is the normal distribution function.
@@ -29,7 +35,9 @@ fn gelu_with<S: Simd>(simd: S, values: &mut [f32]) {
         let z = x.abs() * FRAC_1_SQRT_2;
         let t = S::f32s::splat(simd, 1.0) / z.mul_add(ERFC_SLOPE, 1.0);
         let tail = horner(t, ERFC_FIT) * t * exp(z * z * -1.0);
-        (x.abs() * -0.5).mul_add(tail, x.max(0.0)).store_slice(values);
+        (x.abs() * -0.5)
+            .mul_add(tail, x.max(0.0))
+            .store_slice(values);
     }
 }
 
@@ -39,7 +47,11 @@ fn gelu_with<S: Simd>(simd: S, values: &mut [f32]) {
 ///
 /// # Panics
 /// If a shape is any other, or the entries of a row are not adjacent in memory.
-pub fn attend(queries: ArrayView2<f32>, keys: ArrayView2<f32>, values: ArrayView2<f32>) -> Array2<f32> {
+pub fn attend(
+    queries: ArrayView2<f32>,
+    keys: ArrayView2<f32>,
+    values: ArrayView2<f32>,
+) -> Array2<f32> {
     let (n_tokens, n_columns) = queries.dim();
     assert!(n_tokens <= WIDTH && n_columns % WIDTH == 0);
     assert!(keys.dim() == queries.dim() && values.dim() == queries.dim());
@@ -98,12 +110,24 @@ mod tests {
 
     #[test]
     fn gelu_matches_a_table_of_the_normal_distribution() {
-        let table = [(0.0, 0.5), (0.5, 0.691_462_5), (1.0, 0.841_344_7), (3.0, 0.998_650_1), (1e4, 1.0)];
+        let table = [
+            (0.0, 0.5),
+            (0.5, 0.691_462_5),
+            (1.0, 0.841_344_7),
+            (3.0, 0.998_650_1),
+            (1e4, 1.0),
+        ];
         at_every_level(|| {
-            for (x, phi) in table.into_iter().flat_map(|(x, phi)| [(x, phi), (-x, 1.0 - phi)]) {
+            for (x, phi) in table
+                .into_iter()
+                .flat_map(|(x, phi)| [(x, phi), (-x, 1.0 - phi)])
+            {
                 let mut values = [x; 16];
                 gelu(&mut values);
-                assert!((values[15] - x * phi).abs() < 1e-6, "the table has 7 digits; x = {x}");
+                assert!(
+                    (values[15] - x * phi).abs() < 1e-6,
+                    "the table has 7 digits; x = {x}"
+                );
             }
         });
     }
@@ -120,7 +144,10 @@ mod tests {
                     let totals = weights.dot(&Array2::<f32>::ones((n_tokens, 1)));
                     let expected = (weights / totals).dot(&part(256 + first, 64));
                     let errors = expected - found.slice(s![.., first..first + 64]);
-                    assert!(errors.iter().all(|error| error.abs() < 1e-4), "only rounding differs");
+                    assert!(
+                        errors.iter().all(|error| error.abs() < 1e-4),
+                        "only rounding differs"
+                    );
                 }
             });
         }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use al_image::{FeatureSet, Image, ImageFolder};
+use al_image::{Extractor, FeatureSet, Image, ImageFolder};
 use anyhow::{Context, ensure};
 use flate2::read::MultiGzDecoder;
 use ndarray::Array2;
@@ -104,7 +104,7 @@ impl Plankton {
                 image
             })
         };
-        set.extract_with(&self.images, decode)
+        Extractor::new(set)?.extract_with(&self.images, decode)
     }
 }
 

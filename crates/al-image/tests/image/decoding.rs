@@ -3,10 +3,10 @@ use image::ImageFormat::{Bmp, Png, Tiff};
 use image::{DynamicImage, GrayAlphaImage, GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
 use ndarray::array;
 
-use crate::{JPEGS, PNG, encode, flowcam, lossless_files};
+use crate::{JPEGS, PNG, encode, extract, flowcam, lossless_files};
 
 fn features(file: &[u8]) -> Vec<f32> {
-    FeatureSet::Shape.extract(&Image::decode(file).unwrap())
+    extract(FeatureSet::Shape, &Image::decode(file).unwrap())
 }
 
 #[test]

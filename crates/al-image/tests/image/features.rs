@@ -7,13 +7,13 @@ use ndarray::{Array2, ArrayView2, s};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::PNG;
+use crate::{MEASURED_SETS, PNG, extract};
 
 struct Features(HashMap<String, f64>);
 
 impl Features {
     fn of(set: FeatureSet, pixels: ArrayView2<u8>) -> Self {
-        let values = set.extract(&Image::from_grey(pixels).unwrap());
+        let values = extract(set, &Image::from_grey(pixels).unwrap());
         Self(
             set.names()
                 .into_iter()
@@ -154,7 +154,7 @@ fn shape_features_agree_with_scikit_image() {
         .lines()
         .map(|line| line.parse().unwrap())
         .collect();
-    let found = Shape.extract(&Image::decode(PNG).unwrap());
+    let found = extract(Shape, &Image::decode(PNG).unwrap());
     assert_eq!(found.len(), expected.len());
     for ((name, found), expected) in Shape.names().iter().zip(found).zip(expected) {
         assert!(
@@ -167,7 +167,7 @@ fn shape_features_agree_with_scikit_image() {
 #[test]
 fn turning_or_mirroring_an_image_keeps_its_features() {
     let pixels = creature();
-    for &set in FeatureSet::ALL {
+    for &set in MEASURED_SETS {
         let original = Features::of(set, pixels.view());
         for view in [
             pixels.t(),
@@ -204,7 +204,7 @@ fn the_background_and_the_frame_do_not_matter() {
     framed.slice_mut(s![190, 10..50]).fill(0);
     // Every grey in the creature is a multiple of five, so these lose nothing to rounding.
     let on_grey = pixels.mapv(|grey| grey / 5 * 3);
-    for &set in FeatureSet::ALL {
+    for &set in MEASURED_SETS {
         for variant in [&framed, &!&pixels, &on_grey, &!&on_grey] {
             assert_eq!(
                 Features::of(set, variant.view()).0,

@@ -1,7 +1,7 @@
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use al_image::{FeatureSet, Image, ImageFolder};
+use al_image::{Extractor, FeatureSet, Image, ImageFolder};
 use tempfile::TempDir;
 
 use crate::{JPEGS, PNG};
@@ -97,8 +97,8 @@ fn rows_keep_their_order_and_broken_files_are_named() {
         ("e.jpg", JPEGS[1]),
     ]);
     let folder = ImageFolder::scan(root.path()).unwrap();
-    let set = FeatureSet::Shape;
-    let error = set.extract_files(folder.files(), || {}).unwrap_err();
+    let extractor = Extractor::new(FeatureSet::Shape).unwrap();
+    let error = extractor.extract_files(folder.files(), || {}).unwrap_err();
     assert!(
         error
             .to_string()
@@ -107,7 +107,7 @@ fn rows_keep_their_order_and_broken_files_are_named() {
     );
 
     let n_done = AtomicUsize::new(0);
-    let mut batches = set.batches(folder.files(), 3, || {
+    let mut batches = extractor.batches(folder.files(), 3, || {
         _ = n_done.fetch_add(1, Ordering::Relaxed)
     });
     let first = batches.next().unwrap();
@@ -119,11 +119,11 @@ fn rows_keep_their_order_and_broken_files_are_named() {
     assert_eq!(first.files, [&folder.files()[0], &folder.files()[2]]);
     assert_eq!(
         first.features.row(1).to_vec(),
-        set.extract(&Image::decode(JPEGS[0]).unwrap())
+        extractor.extract(&Image::decode(JPEGS[0]).unwrap())
     );
     assert_eq!(
         first.features,
-        set.extract_files(&first.files, || {}).unwrap()
+        extractor.extract_files(&first.files, || {}).unwrap()
     );
     assert!(
         batches.next().unwrap().broken[0]

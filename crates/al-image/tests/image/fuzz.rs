@@ -3,13 +3,13 @@
 use std::time::Instant;
 use std::{env, panic};
 
-use al_image::{FeatureSet, Image};
+use al_image::Image;
 use ndarray::Array2;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{JPEGS, lossless_files};
+use crate::{JPEGS, MEASURED_SETS, extract, lossless_files};
 
 /// Checks that every image that `make` returns has finite features.
 fn fuzz(make: impl Fn(&mut ChaCha8Rng) -> Option<Image> + panic::RefUnwindSafe) {
@@ -18,9 +18,9 @@ fn fuzz(make: impl Fn(&mut ChaCha8Rng) -> Option<Image> + panic::RefUnwindSafe) 
     let mut n_images = 0;
     for seed in (0..).take_while(|&seed| seed < 500 || start.elapsed().as_secs() < seconds) {
         let is_finite = |image: Image| {
-            FeatureSet::ALL
+            MEASURED_SETS
                 .iter()
-                .flat_map(|set| set.extract(&image))
+                .flat_map(|set| extract(*set, &image))
                 .all(f32::is_finite)
         };
         match panic::catch_unwind(|| make(&mut ChaCha8Rng::seed_from_u64(seed)).map(is_finite)) {

@@ -1,12 +1,15 @@
 //! Tests of al-image through its public interface.
 
 mod decoding;
+#[cfg(feature = "embedding")]
+mod embedding;
 mod features;
 mod folders;
 mod fuzz;
 
 use std::io::Cursor;
 
+use al_image::{Extractor, FeatureSet, Image};
 use image::{DynamicImage, GrayImage, ImageFormat};
 
 const PNG: &[u8] = include_bytes!("../data/flowcam.png");
@@ -14,6 +17,13 @@ const JPEGS: [&[u8]; 2] = [
     include_bytes!("../data/flowcam.jpg"),
     include_bytes!("../data/flowcam-progressive.jpg"),
 ];
+
+/// The sets that need no download.
+const MEASURED_SETS: &[FeatureSet] = &[FeatureSet::Sipper, FeatureSet::Shape];
+
+fn extract(set: FeatureSet, image: &Image) -> Vec<f32> {
+    Extractor::new(set).unwrap().extract(image)
+}
 
 fn flowcam() -> GrayImage {
     image::load_from_memory(PNG).unwrap().into_luma8()

@@ -1,0 +1,41 @@
+//! The one test that needs the network's weights, which it downloads on its first run.
+
+use al_image::{EmbeddingFolders, Extractor, FeatureSet, Image};
+use ndarray::{Array1, s};
+
+use crate::{JPEGS, PNG};
+
+#[test]
+fn the_embedding_is_that_of_transformers_whether_computed_or_cached() {
+    let cache = tempfile::tempdir().unwrap();
+    let folders = EmbeddingFolders {
+        cache: Some(cache.path().into()),
+        ..EmbeddingFolders::from_env()
+    };
+    let extractor = Extractor::full(&folders).unwrap();
+    let files = [include_bytes!("../data/flowcam-tinted.png"), PNG, JPEGS[0]];
+    let computed = extractor
+        .extract_with(&files, |file| Image::decode(file))
+        .unwrap();
+    assert_eq!(computed.ncols(), FeatureSet::Full.names().len());
+    for (file, row) in files.iter().zip(computed.rows()) {
+        let image = Image::decode(file).unwrap();
+        let cached = extractor.extract(&image);
+        assert_eq!(cached, row.to_vec());
+        assert!(cached.starts_with(&crate::extract(FeatureSet::Shape, &image)));
+    }
+
+    let stored = include_str!("../data/flowcam.dinov2.txt").lines();
+    // The tinted image is a portrait already, so only 16-bit rounding tells the two sides apart.
+    // The other also passes through Pillow's resizing, which rounds between its two passes.
+    for ((line, row), tolerance) in stored.zip(computed.rows()).zip([0.003, 0.03]) {
+        let expected: Array1<f32> = line
+            .split(' ')
+            .map(|value| value.parse().unwrap())
+            .collect();
+        let error = &expected - &row.slice(s![FeatureSet::Shape.names().len()..]);
+        let relative = (error.dot(&error) / expected.dot(&expected)).sqrt();
+        println!("relative error {relative}");
+        assert!(relative < tolerance);
+    }
+}
