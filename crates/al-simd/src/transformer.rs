@@ -58,8 +58,8 @@ pub fn attend(
     let mut mixed = Array2::zeros(queries.dim());
     let (mut key_columns, mut value_rows) = ([Block::ZERO; WIDTH], [Block::ZERO; WIDTH]);
     for first in (0..n_columns).step_by(WIDTH) {
-        for token in 0..n_tokens {
-            value_rows[token].0 = *head(&values, token, first);
+        for (token, value_row) in value_rows[..n_tokens].iter_mut().enumerate() {
+            value_row.0 = *head(&values, token, first);
             for (column, key) in key_columns.iter_mut().zip(head(&keys, token, first)) {
                 column.0[token] = key / (WIDTH as f32).sqrt();
             }
