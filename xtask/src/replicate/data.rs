@@ -33,7 +33,7 @@ impl Dataset {
             "soybean" => (column("36"), None),
             "breast-w" => (column("11"), Some("1".into())),
             "wine" => (column("1"), None),
-            _ => (column("label"), None),
+            _ => (Label::Find, None),
         };
         let table = Table::read(
             path,

@@ -1,9 +1,9 @@
 //! `cargo xtask replicate`: both papers' experiments, and a report on their claims.
 
 mod claim;
-mod data;
+pub mod data;
 mod luo;
-mod markdown;
+pub mod markdown;
 mod output;
 mod report;
 mod trials;

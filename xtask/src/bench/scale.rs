@@ -1,0 +1,177 @@
+//! Large problems, each in a process of its own so that its peak memory can be read.
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Instant;
+
+use al_data::Scaling;
+use al_loop::Learner;
+use anyhow::Context;
+use clap::ValueEnum;
+use ndarray::Array2;
+use ndarray_rand::rand_distr::StandardNormal;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use svm_prob::SvmParams;
+
+use super::cases::{Case, accuracy};
+use super::peer::run;
+use super::search::Rounds;
+use super::{Bench, USUAL_C};
+
+/// Where Debian's `dataset-fashion-mnist` puts its files.
+const FASHION: &str = "/usr/share/datasets/fashion-mnist";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Problem {
+    Fashion,
+    TwoClasses,
+    ManyClasses,
+    SmallPool,
+    LargePool,
+}
+
+pub fn all(bench: &mut Bench) -> anyhow::Result<()> {
+    let mut rows = Vec::new();
+    for &problem in Problem::value_variants() {
+        if problem == Problem::Fashion && !Path::new(FASHION).exists() {
+            bench.report.block("Left out: all of Fashion-MNIST, which is read from Debian's dataset-fashion-mnist.");
+            continue;
+        }
+        let name = problem.to_possible_value().expect("no variant is skipped");
+        eprintln!("scale: {}", name.get_name());
+        rows.push(serde_json::from_slice(&run(&mut super::child(&[
+            "scale",
+            name.get_name(),
+        ])?)?)?);
+    }
+    let cache_mb = SvmParams::default().cache_bytes >> 20;
+    bench.report.block(format!("C = {USUAL_C} and the default cache of {cache_mb} MB. All but Fashion-MNIST are Gaussian classes."));
+    bench.report.table(
+        &[
+            "Problem",
+            "Rows x features",
+            "Classes",
+            "Result",
+            "Support vectors",
+            "Data, MB",
+            "Peak, MB",
+        ],
+        rows,
+    );
+    Ok(())
+}
+
+/// The child's side: runs `problem`, and prints its row of the table.
+pub fn run_in_child(problem: Problem) -> anyhow::Result<()> {
+    let case = match problem {
+        Problem::Fashion => fashion()?,
+        Problem::TwoClasses => gaussians("Two classes", 210_000, 16, 2, 0.5),
+        Problem::ManyClasses => gaussians("Many classes", 34_000, 32, 120, 0.8),
+        Problem::SmallPool => gaussians("Pool", 100_000, 32, 5, 0.3),
+        Problem::LargePool => gaussians("Pool", 1_000_000, 32, 5, 0.3),
+    };
+    let params = SvmParams {
+        cache_bytes: SvmParams::default().cache_bytes,
+        ..case.params(USUAL_C)
+    };
+    let (n_rows, result, n_support_vectors) =
+        if matches!(problem, Problem::SmallPool | Problem::LargePool) {
+            let mut rounds = Rounds::start(&case, params, 2000)?;
+            let result = format!(
+                "a round of 10 at 2,000 labels: {:.3} s",
+                rounds.mean_seconds(10, 10)?
+            );
+            (
+                case.n_rows(),
+                result,
+                rounds.active.trained()?.n_support_vectors().unwrap_or(0),
+            )
+        } else {
+            let n_rows = case.n_rows() - 10_000;
+            let (train, test) = case.features.view().split_at(ndarray::Axis(0), n_rows);
+            let start = Instant::now();
+            let model = params.fit(train, &case.classes[..n_rows])?;
+            let fit = start.elapsed().as_secs_f64();
+            let accuracy = accuracy(&model.predict(test)?, &case.classes[n_rows..]);
+            let predict = start.elapsed().as_secs_f64() - fit;
+            (
+                n_rows,
+                format!("fit {fit:.1} s; 10,000 rows in {predict:.2} s, accuracy {accuracy:.3}"),
+                model.n_support_vectors(),
+            )
+        };
+    let row = [
+        case.name.to_owned(),
+        format!("{n_rows} x {}", case.features.ncols()),
+        case.n_classes().to_string(),
+        result,
+        n_support_vectors.to_string(),
+        ((case.features.len() * size_of::<f32>()) >> 20).to_string(),
+        peak_megabytes().map_or("unknown".into(), |peak| peak.to_string()),
+    ];
+    println!("{}", serde_json::to_string(&row)?);
+    Ok(())
+}
+
+/// Classes of unit variance, whose means have a standard deviation of `spread` in each feature.
+pub fn gaussians(
+    name: &'static str,
+    n_rows: usize,
+    n_features: usize,
+    n_classes: usize,
+    spread: f32,
+) -> Case {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut normal = || rng.sample::<f32, _>(StandardNormal);
+    let means = Array2::from_shape_simple_fn((n_classes, n_features), || spread * normal());
+    let features = Array2::from_shape_fn((n_rows, n_features), |(row, feature)| {
+        means[[row % n_classes, feature]] + normal()
+    });
+    Case {
+        name,
+        features,
+        classes: (0..n_rows).map(|row| row % n_classes).collect(),
+    }
+}
+
+/// The 60,000 training images and then the 10,000 test images, z-scored.
+fn fashion() -> anyhow::Result<Case> {
+    let read = |kind: &str, header_bytes: usize| {
+        let mut values = Vec::new();
+        for part in ["train", "t10k"] {
+            let path = format!("{FASHION}/{part}-{kind}-ubyte.gz");
+            let mut file = flate2::read::GzDecoder::new(std::fs::File::open(&path).context(path)?);
+            file.read_exact(&mut vec![0; header_bytes])?;
+            file.read_to_end(&mut values)?;
+        }
+        anyhow::Ok(values)
+    };
+    let classes: Vec<usize> = read("labels-idx1", 8)?
+        .into_iter()
+        .map(usize::from)
+        .collect();
+    let mut features =
+        Array2::from_shape_vec((classes.len(), 28 * 28), read("images-idx3", 16)?)?.mapv(f32::from);
+    Scaling::Standard
+        .fit(features.view())
+        .transform_in_place(features.view_mut())?;
+    Ok(Case {
+        name: "Fashion-MNIST",
+        features,
+        classes,
+    })
+}
+
+/// The most memory that this process has held; known on Linux only.
+fn peak_megabytes() -> Option<usize> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes: usize = status
+        .split_once("VmHWM:")?
+        .1
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()?;
+    Some(kilobytes >> 10)
+}
