@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
-use ndarray::{ArrayView2, Axis, Zip};
+use ndarray::{ArrayView1, ArrayView2, Axis, Zip};
 use rand::RngCore;
 
 use crate::error::check_count;
@@ -62,6 +62,7 @@ impl Uncertainty {
     /// Going a class at a time makes every pass a branch-free loop over rows, which vectorises.
     fn certainties(self, block: ArrayView2<f32>, out: &mut [f32]) {
         out.fill(0.0);
+        let mut buffer = [0.0; BLOCK_ROWS];
         match self {
             Self::LeastConfidence => {
                 for column in block.columns() {
@@ -73,7 +74,9 @@ impl Uncertainty {
             Self::Margin => {
                 let runners_up = &mut [0.0; BLOCK_ROWS][..out.len()];
                 for column in block.columns() {
-                    let rows = Zip::from(&mut *out).and(&mut *runners_up).and(column);
+                    let rows = Zip::from(&mut *out)
+                        .and(&mut *runners_up)
+                        .and(contiguous(column, &mut buffer));
                     rows.for_each(|best, runner_up, &p| {
                         *runner_up = larger(if p < *best { p } else { *best }, *runner_up);
                         *best = larger(p, *best);
@@ -86,12 +89,21 @@ impl Uncertainty {
             Self::Entropy => {
                 for column in block.columns() {
                     Zip::from(&mut *out)
-                        .and(column)
+                        .and(contiguous(column, &mut buffer))
                         .for_each(|sum, &p| *sum += p * ln(p));
                 }
             }
         }
     }
+}
+
+/// `column` as a slice. Gathering a strided one first pays when several operations follow.
+fn contiguous<'a>(column: ArrayView1<'a, f32>, buffer: &'a mut [f32]) -> &'a [f32] {
+    column.to_slice().unwrap_or_else(|| {
+        let copy = &mut buffer[..column.len()];
+        column.assign_to(&mut *copy);
+        copy
+    })
 }
 
 /// One instruction, where `f32::max` takes several for the sake of NaN.
