@@ -170,11 +170,11 @@ pub fn count() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
 }
 
-/// Parses a finite number above 0.
+/// Parses a number in the range that the SVM takes for its settings.
 pub fn positive(text: &str) -> Result<f64, &'static str> {
     let number = text.parse().ok();
-    let number = number.filter(|number: &f64| number.is_finite() && *number > 0.0);
-    number.ok_or("it must be a number above 0")
+    let number = number.filter(|number: &f64| *number > 0.0 && *number <= 1e12);
+    number.ok_or("it must be a number above 0 and at most 1e12")
 }
 
 /// Parses one of a few names into its value.

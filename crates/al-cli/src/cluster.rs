@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use al_data::{CsvWriter, Label};
+use al_data::{CsvWriter, Label, counted};
 use al_model::{Initial, Progress, Scale, SelectOptions};
 use anyhow::Result;
 use fcm::{FcmParams, Partition, Stop};
@@ -145,9 +145,14 @@ fn describe(partition: &Partition, asked_fuzziness: f64, console: &Console) -> V
     }
     let converged = partition.stop() == Stop::Converged;
     console.note(format_args!(
-        "{n_clusters} cluster(s), partition coefficient {coefficient:.3} (1 is crisp, {:.3} is no structure){}",
+        "{}, partition coefficient {coefficient:.3} (1 is crisp, {:.3} is no structure){}",
+        counted(n_clusters, "cluster"),
         1.0 / n_clusters as f64,
-        if converged { "" } else { "; stopped at the iteration cap" }
+        if converged {
+            ""
+        } else {
+            "; stopped at the iteration cap"
+        }
     ));
     json!({
         "n_rows": partition.memberships().nrows(),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use al_data::counted;
 use al_model::write_features;
 use anyhow::Result;
 use serde_json::json;
@@ -33,7 +34,8 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     report.notes.iter().for_each(|note| console.note(note));
     let (n_rows, n_features) = (report.n_rows, report.n_features);
     console.note(format_args!(
-        "wrote {n_features} features of {n_rows} image(s) to {}",
+        "wrote {n_features} features of {} to {}",
+        counted(n_rows, "image"),
         args.output.display()
     ));
     if console.wants_json() {

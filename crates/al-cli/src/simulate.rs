@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use al_data::Label;
+use al_data::{Label, counted};
 use al_loop::Interval;
 use al_model::simulation::{self, Difference, Mean, Shard, Simulation, Summary, TestSet};
 use al_model::{Initial, Strategy};
@@ -118,10 +118,8 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
 
     outcome.notes.iter().for_each(|note| console.note(note));
     if outcome.n_resumed > 0 {
-        let n_resumed = outcome.n_resumed;
-        console.note(format_args!(
-            "resumed: {n_resumed} trial(s) were already done"
-        ));
+        let trials = counted(outcome.n_resumed, "finished trial");
+        console.note(format_args!("resumed after {trials}"));
     }
     let mut json = json!(outcome.summary);
     json["loop_seconds"] = outcome.time.as_secs_f64().into();
@@ -148,11 +146,11 @@ fn as_text(summary: &Summary) -> String {
         return "this shard has no trials, since there are more shards than trials".into();
     }
     let mut parts = vec![format!(
-        "{} trial(s) on a pool of {} rows, tested on {}; {} labels to start, then {} a round up to {}",
-        summary.n_trials,
-        settings.pool_size,
+        "{} on a pool of {}, tested on {}; {} to start, then {} a round up to {}",
+        counted(summary.n_trials, "trial"),
+        counted(settings.pool_size, "row"),
         settings.test_size,
-        settings.initial_size,
+        counted(settings.initial_size, "label"),
         settings.batch,
         settings.budget
     )];

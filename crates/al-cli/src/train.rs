@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use al_data::Label;
+use al_data::{Label, counted};
 use al_model::{Classifier, Confusion, Trained};
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -50,8 +50,8 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     output.commit()?;
 
     if n_read > trained.n_rows {
-        let n_unlabelled = n_read - trained.n_rows;
-        console.note(format_args!("left out {n_unlabelled} row(s) with no label"));
+        let unlabelled = counted(n_read - trained.n_rows, "unlabelled row");
+        console.note(format_args!("left out {unlabelled}"));
     }
     let mut json = as_json(&trained);
     json["fit_seconds"] = time.as_secs_f64().into();
@@ -88,7 +88,8 @@ fn as_json(trained: &Trained) -> Value {
 
 fn as_text(trained: &Trained) -> String {
     let (model, n_rows) = (&trained.model, trained.n_rows);
-    let (n_features, n_classes) = (model.schema().n_features(), model.classes().len());
+    let features = counted(model.schema().n_features(), "feature");
+    let n_classes = model.classes().len();
     let classifier = match model.classifier() {
         Classifier::Mlp(network) => format!("network with {} hidden units", network.n_hidden()),
         Classifier::Svm(svm) => {
@@ -102,8 +103,7 @@ fn as_text(trained: &Trained) -> String {
             )
         }
     };
-    let mut text =
-        format!("{n_rows} rows, {n_features} features, {n_classes} classes\n{classifier}");
+    let mut text = format!("{n_rows} rows, {features}, {n_classes} classes\n{classifier}");
     if let Some(confusion) = &trained.validation {
         let sample = match confusion.n_rows() {
             n if n < n_rows => format!(" (on a sample of {n} rows)"),

@@ -143,8 +143,8 @@ pub(crate) fn listed_up_to<'a>(names: impl IntoIterator<Item = &'a str>, most: u
     }
 }
 
-/// "1 row", "2 rows".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+/// A count with its noun, for a message: "1 row", "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -27,7 +27,7 @@ mod table;
 pub use answers::{Answer, read_answers};
 pub use batches::{Batch, Batches};
 pub use ecotaxa::{AnnotationStatus, EcoTaxaObject};
-pub use error::Error;
+pub use error::{Error, counted};
 pub use ids::Ids;
 pub use options::{Decimal, Header, Label, ReadOptions};
 pub use output::{CsvRow, CsvWriter, OutputFile};

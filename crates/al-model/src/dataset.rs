@@ -45,7 +45,15 @@ impl Dataset {
         let path = path.as_ref();
         observer(Progress::Reading);
         match Source::at(path, options, None)? {
-            Source::Table(file) => Ok(Self::of_table(Table::read(&file, &options.table)?, file)),
+            Source::Table(file) => {
+                let mut table = Table::read(&file, &options.table)?;
+                let note = "--features applies to a folder, so the table's own columns were used";
+                table
+                    .report
+                    .notes
+                    .extend(options.features.map(|_| note.into()));
+                Ok(Self::of_table(table, file))
+            }
             Source::Images(set) => Self::of_images(path, set, options, observer),
         }
     }
@@ -120,10 +128,8 @@ impl Dataset {
     /// dropped, if there are fewer than two classes.
     pub fn retain_labelled(&mut self) -> Result<Vec<usize>> {
         if self.feature_set.is_some() && self.table.classes.len() < 2 {
-            let problem = format!(
-                "its images are in {} sub-folder(s), but each class needs its own, and there must be at least two",
-                self.table.classes.len()
-            );
+            let problem =
+                "its images have fewer than two classes; put each class in a sub-folder of its own";
             return Err(Error::in_file(&self.path, problem));
         }
         if self.table.classes.len() >= 2 {
@@ -235,7 +241,7 @@ impl Source {
 }
 
 /// The one table of an unpacked EcoTaxa export, whose sub-folders are samples and not classes.
-fn ecotaxa_table(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn ecotaxa_table(folder: &Path) -> Option<PathBuf> {
     let mut tables = folder.read_dir().ok()?.flatten().filter(|entry| {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         name.starts_with("ecotaxa") && name.ends_with(".tsv")

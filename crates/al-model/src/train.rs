@@ -55,10 +55,9 @@ impl ModelOptions {
             feature_set,
         } = examples;
         if classes.len() < 2 {
-            return Err(Error::Mismatch(format!(
-                "the labels hold {} class(es), but a model needs at least two",
-                classes.len()
-            )));
+            return Err(Error::Mismatch(
+                "a model needs labels of at least two classes".into(),
+            ));
         }
         let scaler = self.scale.apply(&mut features);
         let task = Task {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use al_data::counted;
 use al_loop::{Arm, ClassId, Experiment, HeldOut, Schedule, Split, Start, Trial, TrialData};
 use ndarray::Axis;
 
@@ -117,7 +118,10 @@ impl Simulation {
             }
         }
         if n_unlabelled > 0 {
-            notes.push(format!("left out {n_unlabelled} row(s) with no label"));
+            notes.push(format!(
+                "left out {}",
+                counted(n_unlabelled, "unlabelled row")
+            ));
         }
         let settings = self.settings(&data, &test)?;
         if self.budget.is_some_and(|asked| asked > settings.budget) {
