@@ -1,0 +1,87 @@
+//! The commands on folders of images.
+
+use crate::sandbox::{Sandbox, column, rows};
+
+fn with_images() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for class in ["Actinoptychus", "Tripos"] {
+        sandbox.copy(&format!("flowcam-demo/{class}"), &format!("in/{class}"));
+    }
+    sandbox.write("in/Tripos/Thumbs.db", "not an image");
+    sandbox
+}
+
+#[test]
+fn a_model_keeps_its_feature_set_and_reads_images_and_their_table_alike() {
+    let sandbox = with_images();
+    for set in ["sipper", "shape"] {
+        let direct = sandbox.json(&format!("train in --features {set} -o m.json"));
+        sandbox.al("predict m.json in -o images.csv");
+        let predictions = sandbox.read("images.csv");
+        for row in rows(&predictions) {
+            assert!(row["id"].starts_with(&format!("{}/", row["prediction"])));
+        }
+
+        sandbox.al(&format!("features in --features {set} -o table.csv"));
+        sandbox.al("predict m.json table.csv -o rows.csv");
+        assert_eq!(sandbox.read("rows.csv"), predictions);
+        let from_table = sandbox.json("train table.csv -o table.json");
+        for field in ["n_rows", "n_features", "classes", "dual_objective"] {
+            assert_eq!(from_table[field], direct[field], "{field}");
+        }
+    }
+    sandbox.run("predict m.json in --features sipper -o p.csv", 2);
+}
+
+#[test]
+fn a_broken_image_is_named_whether_or_not_it_is_skipped() {
+    let sandbox = with_images();
+    let n_rows = &sandbox.json("features in --features sipper -o t.csv")["n_rows"];
+    sandbox.write("in/Tripos/cut.png", b"\x89PNG\r\n\x1a\n");
+    let train = "train in --features sipper -o m.json";
+    sandbox.refuses(train, &["cut.png", "--skip-broken"]);
+    let (_, notes) = sandbox.run(&format!("{train} --skip-broken"), 0);
+    assert!(notes.contains("cut.png") && notes.contains(&format!("{n_rows} images")));
+}
+
+#[test]
+fn unsorted_images_can_be_selected_but_not_trained_on() {
+    let sandbox = with_images();
+    let chosen = sandbox.al("select in/Tripos -n 3 --features sipper");
+    let ids = column(&chosen, "id");
+    assert_eq!(ids.len(), 3);
+    assert!(
+        ids.iter()
+            .all(|id| sandbox.path("in/Tripos").join(id).is_file())
+    );
+    sandbox.refuses("train in/Tripos --features sipper -o m", &["sub-folder"]);
+}
+
+#[test]
+fn an_unpacked_ecotaxa_export_is_labelled_by_its_table_and_not_its_sub_folders() {
+    let sandbox = with_images();
+    let mut table = String::from(
+        "object_id\timg_file_name\tobject_lat\tobject_area\tobject_annotation_status\tobject_annotation_category\n",
+    );
+    let mut images = sandbox.path("in/Actinoptychus").read_dir().unwrap();
+    for (id, rest) in [
+        ("a", "1\t10\tvalidated\tegg"),
+        ("b", "2\t90\tvalidated\tworm"),
+        ("c", "3\t50\tpredicted\tfish"),
+    ] {
+        let image = images.next().unwrap().unwrap().file_name();
+        table += &format!("{id}\tActinoptychus/{}\t{rest}\n", image.display());
+    }
+    sandbox.write("in/ecotaxa_export.tsv", &table);
+    for (option, n_features) in [("", 1), ("--features sipper", 17)] {
+        let trained = sandbox.json(&format!("train in -o m.json {option}"));
+        assert_eq!(trained["classes"], serde_json::json!(["egg", "worm"]));
+        assert_eq!(trained["n_features"], n_features);
+        sandbox.al("predict m.json in -o p.csv");
+        assert_eq!(column(&sandbox.read("p.csv"), "id"), ["a", "b", "c"]);
+    }
+
+    let outside = table.replace("Actinoptychus/", "../in/Actinoptychus/");
+    sandbox.write("in/ecotaxa_export.tsv", outside);
+    sandbox.refuses("predict m.json in -o p.csv", &["`a`", "no image inside"]);
+}
