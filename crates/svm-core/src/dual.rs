@@ -157,17 +157,22 @@ impl Dual {
             n_free: 0,
         };
         for variable in &self.variables {
-            // `&`, not `&&`: which way a variable may move is a coin toss to the branch predictor.
-            if variable.may_rise() & (variable.gradient > survey.highest) {
-                survey.highest = variable.gradient;
+            // Masks, not branches: which way a variable may move is a coin toss to the predictor.
+            let (may_rise, may_fall) = (variable.may_rise(), variable.may_fall());
+            let barrier = |open: bool| [f64::INFINITY, 0.0][usize::from(open)];
+            let (rising, falling) = (
+                variable.gradient - barrier(may_rise),
+                variable.gradient + barrier(may_fall),
+            );
+            if rising > survey.highest {
+                survey.highest = rising;
             }
-            if variable.may_fall() & (variable.gradient < survey.lowest) {
-                survey.lowest = variable.gradient;
+            if falling < survey.lowest {
+                survey.lowest = falling;
             }
-            if variable.is_free() {
-                survey.free_sum += variable.gradient;
-                survey.n_free += 1;
-            }
+            let free = u64::from(may_rise & may_fall);
+            survey.free_sum += f64::from_bits(variable.gradient.to_bits() & free.wrapping_neg());
+            survey.n_free += free as usize;
         }
         survey
     }

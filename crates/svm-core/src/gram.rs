@@ -112,8 +112,9 @@ impl<'a> Gram<'a> {
     }
 
     /// The row of the example at `position`, if it is cached.
-    pub fn row(&self, position: usize) -> Option<&[f32]> {
-        self.cache.get(position).map(Block::flatten)
+    #[inline]
+    pub fn row(&self, position: usize) -> Option<&[Block]> {
+        self.cache.get(position)
     }
 
     /// Computes and caches the rows of `positions`, which are distinct and not yet cached.
@@ -207,7 +208,13 @@ impl<'a> Gram<'a> {
 /// Fills `out` with the values of `row` at `indices`, and then with zeros.
 pub fn gather(row: &[f32], indices: &[usize], out: &mut [Block]) {
     let (values, padding) = Block::flatten_mut(out).split_at_mut(indices.len());
-    for (value, &index) in values.iter_mut().zip(indices) {
+    // Four at a time, the loop's own bookkeeping no longer outweighs the loads.
+    let ((fours, rest), (index_fours, index_rest)) =
+        (values.as_chunks_mut::<4>(), indices.as_chunks::<4>());
+    for (values, indices) in fours.iter_mut().zip(index_fours) {
+        *values = indices.map(|index| row[index]);
+    }
+    for (value, &index) in rest.iter_mut().zip(index_rest) {
         *value = row[index];
     }
     padding.fill(0.0);

@@ -11,6 +11,8 @@ use crate::gram::{Gram, gather};
 pub struct Smo {
     cache: RowCache,
     columns: Columns,
+    /// Whether the working set is everything and the whole matrix is kept, so that its rows will do.
+    borrows_rows: bool,
 }
 
 /// When a pass ends.
@@ -32,6 +34,7 @@ impl Smo {
         goal: Goal,
         cache_bytes: usize,
     ) -> u64 {
+        self.borrows_rows = gram.keeps_rows() && positions.len() == gram.diagonal().len();
         if !gram.keeps_rows() {
             gram.points()
                 .pack(members.iter().map(|v| v.row), &mut self.columns);
@@ -42,7 +45,11 @@ impl Smo {
         );
         // A step needs two rows at once.
         let capacity = RowCache::rows_within(cache_bytes, diagonal.len()).max(2);
-        self.cache.reset(members.len(), diagonal.len(), capacity);
+        self.cache.reset(
+            members.len(),
+            diagonal.len(),
+            if self.borrows_rows { 0 } else { capacity },
+        );
 
         // Only differences of gradients matter, and `f32` resolves them best around zero.
         let origin = members
@@ -63,7 +70,7 @@ impl Smo {
         for steps in 0..goal.max_steps {
             let Some(i) = steepest else { return steps };
             self.load(i, gram, positions, members, &sweeps);
-            let partner = sweeps.partner(i, self.row(i), &diagonal);
+            let partner = sweeps.partner(i, self.row(i, gram), &diagonal);
             let Some(partner) = partner.filter(|partner| f64::from(partner.gap) >= goal.gap) else {
                 return steps;
             };
@@ -76,7 +83,7 @@ impl Smo {
                 members[j].beta - members[j].lower(),
             );
             let step = sweeps
-                .newton_step(i, j, self.row(i), &diagonal)
+                .newton_step(i, j, self.row(i, gram), &diagonal)
                 .min(headroom)
                 .min(legroom);
             // A variable that reaches its bound must land on it exactly, or it would count as free.
@@ -93,14 +100,19 @@ impl Smo {
             for index in [i, j] {
                 sweeps.set_freedom(index, members[index].may_rise(), members[index].may_fall());
             }
-            steepest = sweeps.advance(step as f32, self.row(i), self.row(j));
+            steepest = sweeps.advance(step as f32, self.row(i, gram), self.row(j, gram));
         }
         goal.max_steps
     }
 
     #[inline]
-    fn row(&self, index: usize) -> &[Block] {
-        self.cache.get(index).expect("the row was just loaded")
+    fn row<'a>(&'a self, index: usize, gram: &'a Gram) -> &'a [Block] {
+        if self.borrows_rows {
+            gram.row(index)
+        } else {
+            self.cache.get(index)
+        }
+        .expect("the row was just loaded")
     }
 
     #[inline]
@@ -115,12 +127,9 @@ impl Smo {
         if self.cache.slot(index).is_some() {
             return;
         }
-        let out = self.cache.insert(&[index]);
         if !gram.keeps_rows() {
-            gram.points()
-                .queries([members[index].row].into_iter())
-                .evaluate(&self.columns, out);
-            return;
+            let queries = gram.points().queries([members[index].row].into_iter());
+            return queries.evaluate(&self.columns, self.cache.insert(&[index]));
         }
         if gram.row(positions[index]).is_none() {
             gram.fetch(&likely_needed(
@@ -131,10 +140,16 @@ impl Smo {
                 sweeps.gradient(),
             ));
         }
-        let full_row = gram
-            .row(positions[index])
-            .expect("the row was just fetched");
-        gather(full_row, positions, out);
+        if !self.borrows_rows {
+            let full_row = gram
+                .row(positions[index])
+                .expect("the row was just fetched");
+            gather(
+                Block::flatten(full_row),
+                positions,
+                self.cache.insert(&[index]),
+            );
+        }
     }
 }
 

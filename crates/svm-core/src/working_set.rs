@@ -4,21 +4,19 @@ use al_simd::WIDTH;
 
 use crate::dual::{Survey, Variable};
 
-/// Up to this many variables, choosing among them costs more than it saves.
-const TINY: usize = 2 * WIDTH;
-
 /// Free variables beyond this many compete for a place like any other, to bound a pass's block.
 const MAX_FREE: usize = 4096;
 
 /// Violations beyond this rank alike, so that an even sample of them is taken. Where classes
 /// overlap, the very worst are outliers, and a boundary fitted to those alone swings wildly.
-const GROSS_VIOLATION: f64 = 0.2;
+const GROSS_VIOLATION: f32 = 0.2;
 
 /// Chooses every free variable, and the bounded ones that are nearest to leaving their bound.
 ///
 /// The free ones hold the boundary in place: without them, each pass would undo the last.
 #[derive(Debug, Default)]
 pub struct Selector {
+    chosen: Vec<bool>,
     risers: Vec<u64>,
     fallers: Vec<u64>,
 }
@@ -31,48 +29,49 @@ impl Selector {
         survey: Survey,
         n_recruited: usize,
     ) -> Vec<usize> {
-        if variables.len() <= TINY {
-            return (0..variables.len()).collect();
-        }
-        let (n_free, bias) = (survey.n_free, survey.bias());
+        let (n, n_free, bias) = (variables.len(), survey.n_free, survey.bias());
         let keep_free = n_free <= MAX_FREE;
-        let per_side = if keep_free {
-            places_per_side(variables.len(), survey, n_recruited)
+        let (n_kept, per_side) = if keep_free {
+            (n_free, places_per_side(n, survey, n_recruited))
         } else {
-            MAX_FREE / 2
+            (0, MAX_FREE / 2)
         };
+        // Choosing, and copying the chosen rows' block, costs more than sweeps of twice the length.
+        if n <= 2 * (n_kept + 2 * per_side + WIDTH) && n <= MAX_FREE {
+            return (0..n).collect();
+        }
 
-        let mut chosen = Vec::with_capacity(n_free.min(MAX_FREE) + 2 * per_side);
-        self.risers.resize(variables.len(), 0);
-        self.fallers.resize(variables.len(), 0);
+        self.chosen.clear();
+        self.risers.resize(n, 0);
+        self.fallers.resize(n, 0);
         let (mut n_risers, mut n_fallers) = (0, 0);
         for (position, variable) in variables.iter().enumerate() {
-            if keep_free & variable.is_free() {
-                chosen.push(position);
-                continue;
-            }
-            // Both are written and at most one kept, which spares an unpredictable branch.
-            self.risers[n_risers] =
-                rank(-(variable.gradient - bias).min(GROSS_VIOLATION), position);
-            self.fallers[n_fallers] =
-                rank(-(bias - variable.gradient).min(GROSS_VIOLATION), position);
-            n_risers += usize::from(variable.may_rise());
-            n_fallers += usize::from(variable.may_fall());
+            // Every entry is written, and kept only if its list advances: there is no branch to mispredict.
+            let (may_rise, may_fall) = (variable.may_rise(), variable.may_fall());
+            let kept = keep_free & may_rise & may_fall;
+            let excess = (variable.gradient - bias) as f32;
+            self.chosen.push(kept);
+            self.risers[n_risers] = rank(excess, position);
+            self.fallers[n_fallers] = rank(-excess, position);
+            n_risers += usize::from(may_rise & !kept);
+            n_fallers += usize::from(may_fall & !kept);
         }
         for ranks in [&mut self.risers[..n_risers], &mut self.fallers[..n_fallers]] {
             if ranks.len() > per_side {
                 ranks.select_nth_unstable(per_side);
             }
-            chosen.extend(
-                ranks
-                    .iter()
-                    .take(per_side)
-                    .map(|&rank| (rank as u32).reverse_bits() as usize),
-            );
+            for &rank in ranks.iter().take(per_side) {
+                self.chosen[(rank as u32).reverse_bits() as usize] = true;
+            }
         }
-        chosen.sort_unstable();
-        chosen.dedup();
-        chosen
+        let mut positions = vec![0; n_kept + 2 * per_side + 1];
+        let mut n_chosen = 0;
+        for (position, &chosen) in self.chosen.iter().enumerate() {
+            positions[n_chosen] = position;
+            n_chosen += usize::from(chosen);
+        }
+        positions.truncate(n_chosen);
+        positions
     }
 }
 
@@ -89,12 +88,12 @@ fn places_per_side(n_variables: usize, survey: Survey, n_recruited: usize) -> us
     ((survey.n_free + 2 * wanted).next_multiple_of(WIDTH) - survey.n_free) / 2
 }
 
-/// An integer that sorts as `value` does, and holds `position`.
+/// An integer that sorts the worst `violation` first, and holds `position`.
 ///
 /// Reversing the position's bits spreads the choice among equals evenly over the rows, however the
 /// file was sorted.
-fn rank(value: f64, position: usize) -> u64 {
-    let bits = (value as f32).to_bits();
+fn rank(violation: f32, position: usize) -> u64 {
+    let bits = (-violation.min(GROSS_VIOLATION)).to_bits();
     let ordered = bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31);
     u64::from(ordered) << 32 | u64::from((position as u32).reverse_bits())
 }

@@ -137,6 +137,7 @@ impl<'a> Folds<'a> {
     pub fn judge_path(
         &self,
         points: &Points,
+        solving: &SvmParams,
         path: &[SvmParams],
         mut machines: Vec<Vec<Machine>>,
         slopes: &[f64],
@@ -154,7 +155,7 @@ impl<'a> Folds<'a> {
         let step_bytes = n_rows * self.members.pairs().len() * size_of::<f32>();
         let steps: Vec<usize> = (0..path.len()).collect();
         let mut cells = Vec::new();
-        for steps in steps.chunks((path[0].cache_bytes / step_bytes).max(1)) {
+        for steps in steps.chunks((solving.cache_bytes / step_bytes).max(1)) {
             let score_fold = |fold: usize| {
                 let machines: Vec<_> = steps.iter().map(|&step| step_of(fold, step)).collect();
                 self.score_fold(points, fold, &support[fold], &machines)

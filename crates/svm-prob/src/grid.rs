@@ -2,9 +2,13 @@
 
 use ndarray::ArrayView2;
 use rand::Rng;
+use rayon::prelude::*;
 
 use crate::folds::{Folds, stratified_folds};
 use crate::{Error, SvmParams};
+
+/// Gammas searched side by side, so that no thread waits for the last fold of one.
+const KERNELS_AT_ONCE: usize = 3;
 
 /// A search over every combination of some gammas and some values of `C`.
 ///
@@ -103,12 +107,22 @@ impl GridSearch {
             .iter()
             .try_for_each(|&slope| svm_core::Error::unless_positive("the slope A", slope))?;
 
-        let mut cells = Vec::new();
-        for path in self.paths()? {
-            let (points, solving) = path[0].shared_points(features, &folds.members)?;
+        let search_path = |path: &Vec<SvmParams>| {
             path.iter().try_for_each(SvmParams::check)?;
-            let machines = folds.fit_path(&points, &solving, &path)?;
-            cells.extend(folds.judge_path(&points, &path, machines, &self.slopes));
+            let share = SvmParams {
+                cache_bytes: self.base.cache_bytes / KERNELS_AT_ONCE,
+                ..path[0].clone()
+            };
+            let (points, solving) = share.shared_points(features, &folds.members)?;
+            let machines = folds.fit_path(&points, &solving, path)?;
+            Ok(folds.judge_path(&points, &solving, path, machines, &self.slopes))
+        };
+        let mut cells = Vec::new();
+        for paths in self.paths()?.chunks(KERNELS_AT_ONCE) {
+            let searched: Vec<Result<_, Error>> = paths.par_iter().map(search_path).collect();
+            for path_cells in searched {
+                cells.extend(path_cells?);
+            }
         }
         Ok(GridReport { cells })
     }
