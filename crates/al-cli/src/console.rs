@@ -57,6 +57,8 @@ impl Console {
         const SPINNER: &str = "{spinner} {msg} {elapsed}";
         const SHARE: &str = "{msg} {wide_bar} {percent}%, {eta} left";
         const COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
+        // The time left is unknown until the first of a few long steps has ended.
+        const SLOW_COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len} after {elapsed}";
         let (title, template, done, total) = match progress {
             Progress::Reading => ("reading", SPINNER, 0, 0),
             Progress::Measuring { done, total } => ("measuring images", COUNT, done, total),
@@ -66,7 +68,7 @@ impl Console {
             Progress::Predicting { share } => {
                 ("predicting", SHARE, (share * STEPS as f64) as usize, STEPS)
             }
-            Progress::Simulating { done, total } => ("trials", COUNT, done, total),
+            Progress::Simulating { done, total } => ("trials", SLOW_COUNT, done, total),
         };
         let mut current = self.bar.lock().expect("drawing does not panic");
         current.take_if(|(stage, _)| *stage != discriminant(&progress));

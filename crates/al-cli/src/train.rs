@@ -38,7 +38,9 @@ pub struct Args {
 
 pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let options = args.model.options()?;
-    let mut output = create_output(&args.output, &[&args.data])?;
+    // A bad path should fail early, but an interrupted run should leave no temporary file.
+    let create = || create_output(&args.output, &[&args.data]);
+    drop(create()?);
     let data = console.open(&args.data, &args.input.options(Label::Find))?;
     let (n_read, measuring_time) = (data.table.ids.len(), data.measuring_time);
     let columns = json!(data.table.report.columns);
@@ -46,6 +48,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let start = Instant::now();
     let trained = options.train(data.into_examples()?, seed, &|stage| console.show(stage))?;
     let time = measuring_time + start.elapsed();
+    let mut output = create()?;
     trained.model.write(&mut output)?;
     output.commit()?;
 
