@@ -13,18 +13,15 @@ use crate::{Error, Points, check_features};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
     /// `y = -1`.
-    Negative,
+    Negative = -1,
     /// `y = +1`.
-    Positive,
+    Positive = 1,
 }
 
 impl Sign {
     /// `y`.
     pub fn value(self) -> f64 {
-        match self {
-            Self::Negative => -1.0,
-            Self::Positive => 1.0,
-        }
+        f64::from(self as i8)
     }
 }
 
@@ -92,11 +89,17 @@ impl Variable {
 
 impl Dual {
     /// The support vectors' rows, ascending, each with its coefficient `y α`.
-    pub fn support(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.variables
-            .iter()
-            .filter(|v| v.beta != 0.0)
-            .map(|v| (v.row, v.beta))
+    pub fn support(&self) -> Vec<(usize, f64)> {
+        // Every entry is written, and kept only if the list advances: there is no branch to mispredict.
+        let mut support = vec![(0, 0.0); self.variables.len()];
+        let mut count = 0;
+        for variable in &self.variables {
+            support[count] = (variable.row, variable.beta);
+            count += usize::from(variable.beta != 0.0);
+        }
+        support.truncate(count);
+        support.shrink_to_fit();
+        support
     }
 
     /// `b` in the decision function `f(x) = Σ y α k(xᵢ, x) + b`.
@@ -131,7 +134,7 @@ impl Dual {
         check_features(features, points.features().ncols())?;
         let columns = points.space().columns(features.rows());
         let mut sums = vec![[self.bias(); WIDTH]; columns.n_strips()];
-        points.add_kernel_sums(&self.support().collect::<Vec<_>>(), &columns, &mut sums);
+        points.add_kernel_sums(&self.support(), &columns, &mut sums);
         let mut decisions = sums.into_flattened();
         decisions.truncate(features.nrows());
         Ok(decisions)
@@ -150,6 +153,15 @@ impl Dual {
     }
 
     pub(crate) fn survey(&self) -> Survey {
+        // A table, not branches: which way a variable may move is a coin toss to the predictor.
+        const CLOSED: f64 = f64::INFINITY;
+        const BY_FREEDOM: [[f64; 3]; 4] = [
+            [CLOSED, CLOSED, 0.0],
+            [0.0, CLOSED, 0.0],
+            [CLOSED, 0.0, 0.0],
+            [0.0, 0.0, 1.0],
+        ];
+
         let mut survey = Survey {
             highest: f64::NEG_INFINITY,
             lowest: f64::INFINITY,
@@ -157,12 +169,11 @@ impl Dual {
             n_free: 0,
         };
         for variable in &self.variables {
-            // Masks, not branches: which way a variable may move is a coin toss to the predictor.
-            let (may_rise, may_fall) = (variable.may_rise(), variable.may_fall());
-            let barrier = |open: bool| [f64::INFINITY, 0.0][usize::from(open)];
+            let freedom = usize::from(variable.may_rise()) + 2 * usize::from(variable.may_fall());
+            let [rise_barrier, fall_barrier, free] = BY_FREEDOM[freedom];
             let (rising, falling) = (
-                variable.gradient - barrier(may_rise),
-                variable.gradient + barrier(may_fall),
+                variable.gradient - rise_barrier,
+                variable.gradient + fall_barrier,
             );
             if rising > survey.highest {
                 survey.highest = rising;
@@ -170,9 +181,8 @@ impl Dual {
             if falling < survey.lowest {
                 survey.lowest = falling;
             }
-            let free = u64::from(may_rise & may_fall);
-            survey.free_sum += f64::from_bits(variable.gradient.to_bits() & free.wrapping_neg());
-            survey.n_free += free as usize;
+            survey.free_sum += free * variable.gradient;
+            survey.n_free += usize::from(freedom == 3);
         }
         survey
     }

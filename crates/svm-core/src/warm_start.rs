@@ -25,11 +25,18 @@ pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
                 .map_or(0.0 * variable.label(), |example| limit_of(example))
         })
         .collect();
-    follow_common_factor(dual, &limits);
-    let changes = impose_limits(&mut dual.variables, &limits);
-    if !changes.is_empty() {
-        gram.bind(&dual.variables);
-        gram.propagate(&changes, &mut dual.variables);
+    if !dual
+        .variables
+        .iter()
+        .map(|v| v.limit)
+        .eq(limits.iter().copied())
+    {
+        follow_common_factor(dual, &limits);
+        let changes = impose_limits(&mut dual.variables, &limits);
+        if !changes.is_empty() {
+            gram.bind(&dual.variables);
+            gram.propagate(&changes, &mut dual.variables);
+        }
     }
 
     let mut known = std::mem::take(&mut dual.variables).into_iter().peekable();
@@ -139,7 +146,7 @@ fn score_newcomers(dual: &mut Dual, positions: &[usize], gram: &Gram) {
     if positions.is_empty() {
         return;
     }
-    let support: Vec<_> = dual.support().collect();
+    let support = dual.support();
     if support.is_empty() {
         return;
     }

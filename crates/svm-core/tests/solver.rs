@@ -40,7 +40,7 @@ fn fit(points: &Points, examples: &[Example], params: SolverParams) -> Dual {
 /// Checks feasibility and Luo et al.'s eqs. 3-4 with none of the solver's arithmetic.
 fn assert_optimal(points: &Points, examples: &[Example], dual: &Dual) {
     let (features, kernel) = (points.features(), points.space().kernel());
-    let support: Vec<_> = dual.support().collect();
+    let support = dual.support();
     assert!(support.iter().map(|(_, beta)| beta).sum::<f64>().abs() < 1e-9);
     assert!(
         support
@@ -109,7 +109,11 @@ fn two_points_give_the_solution_worked_by_hand() {
     );
     // They are 5 apart, so ‖w‖ = 2/5 and α = 2/25. Only f32 rounding may move these.
     let close = |a: f64, b: f64| (a - b).abs() < 1e-6;
-    assert!(dual.support().all(|(_, beta)| close(beta.abs(), 0.08)));
+    assert!(
+        dual.support()
+            .iter()
+            .all(|(_, beta)| close(beta.abs(), 0.08))
+    );
     assert!(close(dual.squared_weight_norm(), 0.16) && close(dual.objective(), -0.08));
     let decisions = dual
         .decisions(&points, array![[2.5, 3.0], [7.0, 9.0]].view())
@@ -150,7 +154,7 @@ fn neither_the_cache_size_nor_the_thread_count_changes_a_bit() {
         let roomy = solve(1 << 28, 3);
         assert_optimal(&points, &examples, &roomy);
         for cache_bytes in [0, 3_500_000] {
-            assert!(solve(cache_bytes, 1).support().eq(roomy.support()));
+            assert_eq!(solve(cache_bytes, 1).support(), roomy.support());
         }
     }
 }
@@ -160,7 +164,7 @@ fn a_narrow_kernel_that_frees_every_row_converges() {
     let (features, examples) = waves(4500, 6, 10.0);
     let points = Points::new(features.view(), Kernel::Rbf { gamma: 60.0 }).unwrap();
     let dual = fit(&points, &examples, SolverParams::default());
-    assert!(dual.support().count() > 4400);
+    assert!(dual.support().len() > 4400);
     assert_optimal(&points, &examples, &dual);
 }
 

@@ -135,13 +135,19 @@ fn add_log_sigmoids<S: Simd>(
     slope: f32,
     [first, second]: [&mut Block; 2],
 ) {
+    // Two short loops, since the processor cannot overlap the turns of one long one.
+    let (mut logits, mut tails) = (Block::ZERO, Block::ZERO);
     for lane in Block::lanes(simd) {
         // These two also turn a NaN into a number.
         let logit = (distances.load(simd, lane) * slope)
             .max_precise(-MAX_LOGIT)
             .min(MAX_LOGIT);
+        logits.store::<S>(lane, logit);
         // Slopes near 100 are normal, so the exponential only ever sees a non-positive argument.
-        let shared = log2_1p(exp2(-logit.abs()));
+        tails.store::<S>(lane, exp2(-logit.abs()));
+    }
+    for lane in Block::lanes(simd) {
+        let (logit, shared) = (logits.load(simd, lane), log2_1p(tails.load(simd, lane)));
         first.store::<S>(lane, first.load(simd, lane) + (logit.min(0.0) - shared));
         second.store::<S>(lane, second.load(simd, lane) - (logit.max(0.0) + shared));
     }

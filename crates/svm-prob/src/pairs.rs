@@ -105,7 +105,7 @@ impl Machine {
     pub fn new(classes: Pair, dual: &Dual, report: Report) -> Self {
         Self {
             classes,
-            support: dual.support().collect(),
+            support: dual.support(),
             bias: dual.bias(),
             weight_norm: dual.squared_weight_norm().sqrt(),
             report,
