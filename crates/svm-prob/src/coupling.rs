@@ -64,22 +64,17 @@ impl Coupling {
         });
     }
 
-    /// Writes the probabilities of the first rows of a strip to `out`, one row after another.
-    pub fn write_probabilities(
+    /// A block of probabilities for each class, from the pairs' kernel sums.
+    pub fn probabilities<'a>(
         &self,
         sums: &[Sums],
         slope: f64,
-        scratch: &mut Scratch,
-        out: &mut [f32],
-    ) {
+        scratch: &'a mut Scratch,
+    ) -> &'a [Block] {
         scratch.distances.resize(self.pairs.len(), Block::ZERO);
         self.distances(sums, &mut scratch.distances);
         self.couple(&scratch.distances, slope, &mut scratch.coupled);
-        for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(self.start.len())) {
-            for (probability, class) in row.iter_mut().zip(&scratch.coupled.probabilities) {
-                *probability = class.0[lane];
-            }
-        }
+        &scratch.coupled.probabilities
     }
 }
 
@@ -109,7 +104,7 @@ impl Coupled {
     }
 }
 
-/// Working space for [`Coupling::write_probabilities`].
+/// Working space for [`Coupling::probabilities`].
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     distances: Vec<Block>,

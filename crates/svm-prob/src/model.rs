@@ -84,12 +84,14 @@ impl Model {
                 scratch.sums.resize(self.coupling.n_pairs(), [0.0; WIDTH]);
                 self.expansion
                     .add_to(&scratch.columns, 0, &mut scratch.sums, &mut scratch.kernel);
-                self.coupling.write_probabilities(
-                    &scratch.sums,
-                    self.slope(),
-                    &mut scratch.coupling,
-                    out,
-                );
+                let classes =
+                    self.coupling
+                        .probabilities(&scratch.sums, self.slope(), &mut scratch.coupling);
+                for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(classes.len())) {
+                    for (probability, class) in row.iter_mut().zip(classes) {
+                        *probability = class.0[lane];
+                    }
+                }
             });
         Ok(probabilities)
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_blocks};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 use svm_core::check_features;
 
@@ -83,6 +83,7 @@ impl<'a> Scores<'a> {
 
     /// Catches up with `svm`, and returns the probabilities, shape `(rows, svm.n_classes())`.
     ///
+    /// Each class is contiguous in memory, which suits passes over all rows.
     /// With labels of one class, that class has probability 1. If nothing changed, this is free.
     pub fn refresh(&mut self, svm: &IncrementalSvm) -> Result<ArrayView2<'_, f32>, Error> {
         if self.kernel_stamp != Some(svm.kernel_stamp) {
@@ -93,7 +94,7 @@ impl<'a> Scores<'a> {
         let current = stamps.eq(self.applied.iter().map(|applied| applied.stamp))
             && self.slope == svm.params().slope;
         if self.probabilities.dim() != shape {
-            self.probabilities = Array2::zeros(shape);
+            self.probabilities = Array2::zeros(shape.f());
         } else if current {
             return Ok(self.probabilities.view());
         }
@@ -169,15 +170,13 @@ impl<'a> Scores<'a> {
             slope,
             ..
         } = self;
-        let out = probabilities
-            .as_slice_mut()
-            .expect("a new array is contiguous");
+        let outs: Vec<_> = probabilities.axis_chunks_iter_mut(Axis(0), WIDTH).collect();
         strips
             .par_iter_mut()
-            .zip(out.par_chunks_mut(WIDTH * svm.n_classes()))
+            .zip(outs)
             .enumerate()
             .with_min_len(TASK_COST / strip_cost)
-            .for_each_init(Scratch::default, |scratch, (index, (strip, out))| {
+            .for_each_init(Scratch::default, |scratch, (index, (strip, mut out))| {
                 let sums = if keep_sums {
                     &mut strip.sums
                 } else {
@@ -191,7 +190,11 @@ impl<'a> Scores<'a> {
                 for (pair, terms) in &updates {
                     add_weighted_blocks(&strip.kernel, &scratch.fresh, terms, &mut sums[*pair]);
                 }
-                coupling.write_probabilities(sums, *slope, &mut scratch.coupling, out);
+                let classes = coupling.probabilities(sums, *slope, &mut scratch.coupling);
+                for (column, class) in out.columns_mut().into_iter().zip(classes) {
+                    let column = column.into_slice().expect("each class is contiguous");
+                    column.copy_from_slice(&class.0[..column.len()]);
+                }
                 strip.store(&scratch.fresh, &plan.destinations, capacity);
             });
     }
