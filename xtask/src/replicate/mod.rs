@@ -1,5 +1,6 @@
 //! `cargo xtask replicate`: both papers' experiments, and a report on their claims.
 
+mod baseline;
 mod claim;
 pub mod data;
 mod luo;
@@ -30,6 +31,12 @@ pub struct Args {
     /// Fail at once if a data set is missing, instead of leaving it out
     #[arg(long)]
     strict: bool,
+    /// Compare the figures with those in xtask/baselines, and fail if they have moved
+    #[arg(long)]
+    check: bool,
+    /// Replace the figures in xtask/baselines, after a change that is meant to move them
+    #[arg(long, requires = "strict", conflicts_with_all = ["check", "only"])]
+    record: bool,
     /// Run one paper's experiments only
     #[arg(long, value_name = "PAPER")]
     only: Option<Paper>,
@@ -99,7 +106,16 @@ fn replicate(args: &Args) -> anyhow::Result<()> {
         chapters.push(yuan::replicate(&yuan_data, effort, &output)?);
     }
     let path = output.write("report.md", &report::markdown(&chapters, &gaps, effort))?;
-    output::print(&report::summary(&chapters, &gaps, effort, &path))
+    output::print(&report::summary(&chapters, &gaps, effort, &path))?;
+
+    let measures = Vec::from_iter(chapters.into_iter().flat_map(|chapter| chapter.measures));
+    if args.record {
+        baseline::record(&measures, effort)?;
+    }
+    if args.check {
+        output::print(&baseline::check(&measures, effort)?)?;
+    }
+    Ok(())
 }
 
 fn load_available(

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Effort;
+use super::baseline::Measure;
 use super::claim::Claim;
 use super::markdown::Markdown;
 
@@ -15,6 +16,8 @@ pub struct Chapter {
     pub claims: Vec<(&'static str, Vec<Claim>)>,
     /// The protocol, tables and plots.
     pub body: Markdown,
+    /// What a regression run compares.
+    pub measures: Vec<Measure>,
 }
 
 impl Chapter {

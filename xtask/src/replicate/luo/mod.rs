@@ -25,13 +25,16 @@ pub fn replicate(datasets: &[Dataset], effort: Effort, output: &Output) -> anyho
     let mut body = Markdown::default();
     body.block(write_up::DEFINITIONS);
     let mut claims = Vec::new();
+    let mut measures = Vec::new();
     for study in &studies {
         write_up::section(study, &mut body, output)?;
         claims.push((study.data.name, claims::judge(study)?));
+        measures.extend(study.measures()?);
     }
     Ok(Chapter {
         title: "Luo et al. 2004: least-confidence sampling with a multi-class SVM",
         claims,
         body,
+        measures,
     })
 }

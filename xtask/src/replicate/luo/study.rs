@@ -12,6 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use svm_prob::{GridSearch, SvmParams};
 
 use super::two_class::{self, Case};
+use crate::replicate::baseline::Measure;
 use crate::replicate::claim::{CONFIDENCE, Figure};
 use crate::replicate::data::Dataset;
 use crate::replicate::{Effort, SEED, trials};
@@ -102,6 +103,38 @@ impl<'a> Study<'a> {
             &self.trials,
             &strategy.arm_name(&setting.name()),
         )?)
+    }
+
+    /// The tuned slope, and each arm's accuracy and support vectors.
+    pub fn measures(&self) -> anyhow::Result<Vec<Measure>> {
+        // Copies of the plankton differ, and each needs baselines of its own.
+        let source = format!("{}: {}", self.data.name, self.data.description);
+        let mut measures = vec![Measure::of_search(
+            &source,
+            "Luo, slope A",
+            self.tuned.slope,
+        )];
+        for setting in SETTINGS {
+            for strategy in Strategy::ALL {
+                let (curves, arm) = (
+                    self.curves(setting, strategy)?,
+                    strategy.arm_name(&setting.name()),
+                );
+                let accuracy = curves.estimate(Curve::mean_accuracy);
+                measures.push(Measure::of_trials(
+                    &source,
+                    &format!("Luo, {arm}, mean accuracy"),
+                    accuracy,
+                ));
+                let slope = curves.estimate(support_vector_slope);
+                measures.push(Measure::of_trials(
+                    &source,
+                    &format!("Luo, {arm}, support vectors a label"),
+                    slope,
+                ));
+            }
+        }
+        Ok(measures)
     }
 
     pub fn initial_size(&self, setting: Setting) -> usize {

@@ -9,6 +9,7 @@ mod write_up;
 pub use self::paper::SETS;
 use self::study::{Study, TRAININGS};
 use super::Effort;
+use super::baseline::Measure;
 use super::data::Dataset;
 use super::markdown::Markdown;
 use super::output::Output;
@@ -26,6 +27,20 @@ pub fn replicate(datasets: &[Dataset], effort: Effort, output: &Output) -> anyho
     let mut body = Markdown::default();
     write_up::sections(&studies, &mut body, output)?;
     artificial::section(&mut body, output)?;
+    let mut measures = Vec::new();
+    for study in &studies {
+        for outcome in &study.outcomes {
+            for cell in outcome.cells()? {
+                let name = format!(
+                    "Yuan, {}, {}, T = {}, accuracy",
+                    study.training.name,
+                    cell.selector.code(),
+                    cell.budget
+                );
+                measures.push(Measure::of_trials(outcome.set.name, &name, cell.measured));
+            }
+        }
+    }
     let claims = studies
         .iter()
         .map(|study| Ok((study.training.name, claims::judge(study)?)));
@@ -33,5 +48,6 @@ pub fn replicate(datasets: &[Dataset], effort: Effort, output: &Output) -> anyho
         title: "Yuan et al. 2011: choosing the first labels by fuzzy c-means",
         claims: claims.collect::<anyhow::Result<_>>()?,
         body,
+        measures,
     })
 }
