@@ -27,7 +27,7 @@ pub fn write_features(
     writer: impl Write,
     observer: Observer,
 ) -> Result<FeaturesReport> {
-    let set = options.features.unwrap_or_default();
+    let set = options.features.unwrap_or(options.default_features);
     let names = set.names();
     let header = ["id", "label"].into_iter();
     let mut csv = CsvWriter::new(writer, header.chain(names.iter().map(String::as_str)))?;
