@@ -18,7 +18,8 @@ use crate::replicate::trials::mean_curve;
 pub const DEFINITIONS: &str = "\
 - **Gain**: validation accuracy averaged over all rounds, less that of random sampling in the same trial.
 - **Label ratio**: the labels that random sampling adds before its mean curve first reaches a target \
-accuracy, over those that the strategy adds. The target is the lower of their two final accuracies.
+accuracy, over those that the strategy adds. The target is the lower of their two final accuracies. Where \
+random sampling's curve is nearly flat, a small gain makes a large and unsteady ratio.
 - **Slope**: support vectors against added labels, by least squares in each trial.
 
 The paper's images are not public, so accuracies are not comparable with its own; the claims are.
