@@ -85,3 +85,15 @@ fn an_unpacked_ecotaxa_export_is_labelled_by_its_table_and_not_its_sub_folders()
     sandbox.write("in/ecotaxa_export.tsv", outside);
     sandbox.refuses("predict m.json in -o p.csv", &["`a`", "no image inside"]);
 }
+
+#[test]
+fn the_default_features_name_the_way_out_when_their_network_is_missing() {
+    let sandbox = with_images();
+    for call in [
+        "train in -o m.json",
+        "select in -n 3",
+        "features in -o t.csv",
+    ] {
+        sandbox.refuses(call, &["DINOv2-small", "--features shape"]);
+    }
+}

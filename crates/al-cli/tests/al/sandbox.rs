@@ -49,6 +49,8 @@ impl Sandbox {
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_al"));
         command.args(args.split_whitespace()).current_dir(&self.0);
+        // No weights are there, so that no test can come to depend on a download.
+        command.env("AL_DINOV2_DIR", self.0.path());
         command
     }
 
