@@ -24,6 +24,28 @@ pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -
     folds
 }
 
+/// About `size` rows, ascending, in the classes' proportions, but with at least `least` of each
+/// class that has so many.
+pub fn stratified_sample(
+    classes: &[usize],
+    size: usize,
+    least: usize,
+    rng: &mut impl Rng,
+) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..classes.len()).collect();
+    if size >= rows.len() {
+        return rows;
+    }
+    rows.sort_by_key(|&row| classes[row]);
+    let mut sample = Vec::new();
+    for members in rows.chunk_by_mut(|&a, &b| classes[a] == classes[b]) {
+        let share = (members.len() * size).div_ceil(classes.len());
+        sample.extend_from_slice(members.partial_shuffle(rng, share.max(least)).0);
+    }
+    sample.sort_unstable();
+    sample
+}
+
 /// A labelled set, cut into folds.
 pub struct Folds<'a> {
     classes: &'a [usize],
@@ -249,14 +271,10 @@ impl<'a> Folds<'a> {
             .rev()
             .map(|&slope| (slope, likelihood(slope)))
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        let (slope, log_likelihood) = listed.unwrap_or_else(|| {
-            let norms = machines.iter().map(|machine| machine.weight_norm);
-            best_slope(
-                norms.sum::<f64>() / machines.len().max(1) as f64,
-                likelihood,
-            )
-        });
-        let predictions = predictions(held_out, self.classes.len(), slope);
+        let norms = machines.iter().map(|machine| machine.weight_norm);
+        let weight_norm = norms.sum::<f64>() / machines.len().max(1) as f64;
+        let (slope, log_likelihood) = listed.unwrap_or_else(|| best_slope(weight_norm, likelihood));
+        let (predictions, confidence) = predictions(held_out, self.classes.len(), slope);
         let n_right = predictions
             .iter()
             .zip(self.classes)
@@ -269,6 +287,8 @@ impl<'a> Folds<'a> {
             },
             log_likelihood,
             accuracy: n_right as f64 / self.classes.len() as f64,
+            confidence,
+            weight_norm,
             predictions,
             converged: machines.iter().all(|machine| machine.report.converged),
         }

@@ -37,6 +37,10 @@ pub struct Cell {
     pub log_likelihood: f64,
     /// The share of `predictions` that is right.
     pub accuracy: f64,
+    /// The mean probability that `predictions` were given.
+    pub confidence: f64,
+    /// The mean `‖w‖` of the folds' machines. A row on the margin has a logit of about `A` over this.
+    pub weight_norm: f64,
     /// Each row's class, as predicted by the fold that did not see it.
     pub predictions: Vec<usize>,
     /// Whether every fit reached the tolerance before the iteration cap.

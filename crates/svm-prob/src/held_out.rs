@@ -53,15 +53,16 @@ pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
     by_fold.collect::<Vec<_>>().iter().sum()
 }
 
-/// Each row's most probable class.
-pub fn predictions(folds: &[HeldOut], n_rows: usize, slope: f64) -> Vec<usize> {
-    let mut predictions = vec![0; n_rows];
+/// Each row's most probable class, and the mean probability of those.
+pub fn predictions(folds: &[HeldOut], n_rows: usize, slope: f64) -> (Vec<usize>, f64) {
+    let (mut predictions, mut confidence) = (vec![0; n_rows], 0.0);
     for fold in folds {
         fold.visit(slope, |row, lane, coupled| {
-            predictions[row] = coupled.prediction(lane)
+            predictions[row] = coupled.prediction(lane);
+            confidence += coupled.log_probability(lane, predictions[row]).exp();
         });
     }
-    predictions
+    (predictions, confidence / n_rows as f64)
 }
 
 /// The slope at which `likelihood` peaks, and its value there.

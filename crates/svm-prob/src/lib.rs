@@ -15,7 +15,7 @@ mod stored;
 mod tuner;
 
 pub use error::Error;
-pub use folds::stratified_folds;
+pub use folds::{stratified_folds, stratified_sample};
 pub use grid::{Cell, GridReport, GridSearch};
 pub use incremental::IncrementalSvm;
 pub use model::Model;

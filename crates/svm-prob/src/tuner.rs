@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use ndarray::{ArrayView2, Axis};
 use rand::Rng;
-use rand::seq::SliceRandom;
 
 use crate::pairs::Members;
-use crate::{Cell, Error, GridSearch, Kernel, SvmParams, stratified_folds};
+use crate::{Cell, Error, GridSearch, Kernel, SvmParams, stratified_folds, stratified_sample};
 
 /// A place in the search: gamma and `C`, each as a power of two times its unit.
 type Place = [i32; 2];
@@ -95,15 +94,15 @@ impl Tuner {
         classes: &[usize],
         rng: &mut impl Rng,
     ) -> Result<Tuned, Error> {
-        let members = Members::of_training_set(classes, features.nrows())?;
+        Members::of_training_set(classes, features.nrows())?;
         self.base.points(features)?;
-        let rows = self.sample(&members, self.max_rows, rng);
+        let rows = stratified_sample(classes, self.max_rows, self.n_folds, rng);
         let units = self.units(features.select(Axis(0), &rows).view());
         let mut search = Search::new(self, units, features, classes, &rows, rng);
 
         let searches = self.c.is_none() || self.searches_gamma();
         let coarse_best = if searches && rows.len() > 2 * COARSE_ROWS {
-            let rows = self.sample(&members, COARSE_ROWS, rng);
+            let rows = stratified_sample(classes, COARSE_ROWS, self.n_folds, rng);
             Search::new(self, units, features, classes, &rows, rng).coarse()?
         } else {
             search.coarse()?
@@ -125,19 +124,6 @@ impl Tuner {
 
     fn searches_gamma(&self) -> bool {
         self.gamma.is_none() && self.base.kernel.gamma().is_some()
-    }
-
-    /// About `size` rows in the classes' proportions, but one for each fold from the rarest too.
-    fn sample(&self, members: &Members, size: usize, rng: &mut impl Rng) -> Vec<usize> {
-        let n_rows: usize = members.present().map(|c| members.rows(c).len()).sum();
-        let mut sample = Vec::new();
-        for class in members.present() {
-            let mut rows = members.rows(class).to_vec();
-            let share = (rows.len() * size.min(n_rows)).div_ceil(n_rows);
-            sample.extend_from_slice(rows.partial_shuffle(rng, share.max(self.n_folds)).0);
-        }
-        sample.sort_unstable();
-        sample
     }
 
     /// The gamma and `C` at which kernel values and multipliers are of the order of 1.
