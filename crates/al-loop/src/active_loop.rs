@@ -232,4 +232,8 @@ impl<L: Learner> Scorer for PoolScorer<'_, L> {
             .trained_on(self.labels)?
             .probabilities(Rows::Pool)
     }
+
+    fn feature_weights(&mut self) -> Result<&[f32]> {
+        Ok(self.learner.trained_on(self.labels)?.feature_weights())
+    }
 }

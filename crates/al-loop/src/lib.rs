@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod active_loop;
+mod auto;
 mod error;
 mod harness;
 mod labels;
@@ -15,6 +16,7 @@ mod strategy;
 mod uncertainty;
 
 pub use active_loop::{ActiveLoop, Schedule, StopReason};
+pub use auto::{AutoLearner, AutoParams, DensityHybrid, DiverseMargin, Herding, Relevance};
 pub use error::{Error, Result};
 pub use harness::{
     Arm, Curve, Curves, Experiment, HeldOut, LabelSaving, Round, Split, Start, Trial, TrialData,

@@ -25,6 +25,9 @@ pub trait QueryStrategy: Send + Sync {
 pub trait Scorer {
     /// The class probabilities of every pool row, given the current labels.
     fn pool_probabilities(&mut self) -> Result<Probabilities<'_>>;
+
+    /// The learner's [`feature_weights`](crate::Learner::feature_weights), given the current labels.
+    fn feature_weights(&mut self) -> Result<&[f32]>;
 }
 
 /// Uniform sampling without replacement: the baseline, as a start and as a strategy.

@@ -26,6 +26,11 @@ pub trait Learner {
     fn n_support_vectors(&self) -> Option<usize> {
         None
     }
+
+    /// The factor by which the learner multiplies each feature, or none if it treats all alike.
+    fn feature_weights(&self) -> &[f32] {
+        &[]
+    }
 }
 
 /// One of the two matrices that a [`Learner`] is bound to.
@@ -58,5 +63,9 @@ impl<L: Learner + ?Sized> Learner for Box<L> {
 
     fn n_support_vectors(&self) -> Option<usize> {
         (**self).n_support_vectors()
+    }
+
+    fn feature_weights(&self) -> &[f32] {
+        (**self).feature_weights()
     }
 }

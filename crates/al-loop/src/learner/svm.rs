@@ -79,6 +79,10 @@ impl Learner for SvmLearner<'_> {
     fn n_support_vectors(&self) -> Option<usize> {
         Some(self.svm.n_support_vectors())
     }
+
+    fn feature_weights(&self) -> &[f32] {
+        &self.svm.params().feature_weights
+    }
 }
 
 impl LearnerParams for SvmParams {

@@ -34,6 +34,7 @@ pub fn learners() -> Vec<Box<dyn LearnerParams>> {
     vec![
         Box::new(SvmParams::default()),
         Box::new(MlpLearnerParams::default()),
+        Box::new(AutoParams::default()),
     ]
 }
 
@@ -56,7 +57,11 @@ pub fn selectors() -> Vec<Arc<dyn InitialSelector>> {
     rules
         .map(fcm_selector)
         .into_iter()
-        .chain([Arc::new(Random) as _])
+        .chain([
+            Arc::new(Random) as _,
+            Arc::new(Herding) as _,
+            Arc::new(DensityHybrid) as _,
+        ])
         .collect()
 }
 
@@ -66,6 +71,7 @@ pub fn strategies() -> Vec<Arc<dyn QueryStrategy>> {
         Arc::new(Uncertainty::LeastConfidence),
         Arc::new(Uncertainty::Margin),
         Arc::new(Uncertainty::Entropy),
+        Arc::new(DiverseMargin),
     ]
 }
 

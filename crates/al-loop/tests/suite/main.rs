@@ -1,5 +1,6 @@
 //! Tests of the public interface, in one binary so that it links once.
 
+mod auto;
 mod contract;
 mod fixtures;
 mod harness;

@@ -1,0 +1,59 @@
+//! Inverting positive definite matrices, by matrix products.
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array2, ArrayViewMut2, Axis};
+
+/// The inverse of a symmetric `matrix`, or `None` if after rounding it is not positive definite.
+pub fn inverse(matrix: Array2<f64>) -> Option<Array2<f64>> {
+    let factor = whitening(matrix)?;
+    Some(factor.t().dot(&factor))
+}
+
+/// The inverse of the Cholesky factor: the lower triangular `W` with `W matrix Wᵀ = I`.
+pub fn whitening(mut matrix: Array2<f64>) -> Option<Array2<f64>> {
+    whiten(matrix.view_mut())?;
+    Some(matrix)
+}
+
+/// Works by halves, so that nearly all the arithmetic is in large products.
+fn whiten(mut matrix: ArrayViewMut2<f64>) -> Option<()> {
+    if matrix.nrows() <= 1 {
+        matrix.mapv_inplace(|pivot| pivot.sqrt().recip());
+        return matrix.iter().all(|value| value.is_finite()).then_some(());
+    }
+    let half = matrix.nrows() / 2;
+    let (top, bottom) = matrix.split_at(Axis(0), half);
+    let (mut first, mut above) = top.split_at(Axis(1), half);
+    let (mut below, mut second) = bottom.split_at(Axis(1), half);
+    whiten(first.view_mut())?;
+    let factor = below.dot(&first.t());
+    general_mat_mul(-1.0, &factor, &factor.t(), 1.0, &mut second);
+    whiten(second.view_mut())?;
+    general_mat_mul(-1.0, &second, &factor.dot(&first), 0.0, &mut below);
+    above.fill(0.0);
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn an_ill_conditioned_matrix_times_its_inverse_is_the_identity() {
+        let identity = Array2::<f64>::eye(77);
+        let kernel = Array2::from_shape_fn((77, 77), |(i, j)| {
+            (-(i.abs_diff(j).pow(2) as f64) / 900.0).exp()
+        });
+        let matrix = kernel + &identity * 1e-4;
+        let error = inverse(matrix.clone()).unwrap().dot(&matrix) - identity;
+        // The condition number, 5e5, times the rounding of a few dozen terms.
+        assert!(error.iter().all(|error| error.abs() < 1e-8));
+    }
+
+    #[test]
+    fn an_indefinite_matrix_has_none() {
+        assert_eq!(inverse(array![[1.0, 2.0], [2.0, 1.0]]), None);
+    }
+}
