@@ -15,6 +15,7 @@ mod select;
 pub mod simulation;
 mod train;
 mod versioned;
+mod weighing;
 
 pub use classifier::Classifier;
 pub use confusion::Confusion;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use al_data::{Scaler, Scaling};
 use al_loop::{
-    FcmRule, FcmSelector, InitialSelector, LearnerParams, MlpLearnerParams, QueryStrategy, Random,
-    Uncertainty,
+    AutoParams, DensityHybrid, DiverseMargin, FcmRule, FcmSelector, Herding, InitialSelector,
+    LearnerParams, MlpLearnerParams, QueryStrategy, Random, Uncertainty,
 };
 use fcm::FcmParams;
 use ndarray::ArrayView2;
@@ -81,7 +81,7 @@ pub enum KernelKind {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Scale {
-    /// Compress skewed columns, then take z-scores
+    /// Compress skewed columns, take z-scores, and let the SVM weigh columns by relevance
     Auto,
     /// Z-scores
     Standard,
@@ -94,7 +94,7 @@ pub enum Scale {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Strategy {
-    /// The best recipe that we know
+    /// Small margins, spread over the pool
     Auto,
     /// Any rows, as a baseline
     Random,
@@ -122,6 +122,10 @@ pub enum Initial {
     Border,
     /// Half centres, half borders
     Hybrid,
+    /// Rows that cover the pool, the largest groups first
+    Herding,
+    /// Half by herding, half from sparse regions, to find rare classes sooner
+    DensityHybrid,
 }
 
 impl ModelOptions {
@@ -141,9 +145,21 @@ impl ModelOptions {
     /// The learner of an active-learning loop on a scaled pool with `n_features` columns.
     pub fn learner(&self, n_features: usize) -> Box<dyn LearnerParams> {
         match self.learner {
-            LearnerKind::Svm => Box::new(self.svm_params(n_features)),
+            LearnerKind::Svm => match self.tuner(n_features) {
+                Some(tuner) => Box::new(AutoParams {
+                    tuner,
+                    relevance: self.weighs_features(),
+                    ..AutoParams::default()
+                }),
+                None => Box::new(self.svm_params(n_features)),
+            },
             LearnerKind::Mlp => Box::new(MlpLearnerParams::default()),
         }
+    }
+
+    /// Whether features are weighed by their relevance. A given gamma or scaling is meant as it is.
+    pub(crate) fn weighs_features(&self) -> bool {
+        self.scale == Scale::Auto && self.kernel == KernelKind::Rbf && self.gamma.is_none()
     }
 
     /// The search for whichever of the SVM's settings is not given, if any is not.
@@ -215,7 +231,8 @@ impl Strategy {
         match self {
             Self::Random => Arc::new(Random),
             Self::LeastConfidence => Arc::new(Uncertainty::LeastConfidence),
-            Self::Auto | Self::Margin => Arc::new(Uncertainty::Margin),
+            Self::Auto => Arc::new(DiverseMargin),
+            Self::Margin => Arc::new(Uncertainty::Margin),
             Self::Entropy => Arc::new(Uncertainty::Entropy),
         }
     }
@@ -225,9 +242,11 @@ impl Initial {
     /// The selector of `size` rows, for an [`ActiveLoop`](al_loop::ActiveLoop). Without
     /// `n_clusters`, the methods that cluster make one cluster for each centre that they take.
     pub fn selector(self, size: usize, n_clusters: Option<usize>) -> Arc<dyn InitialSelector> {
-        match self.clustering(size, n_clusters) {
-            Some(selector) => Arc::new(selector),
-            None => Arc::new(Random),
+        match (self.clustering(size, n_clusters), self) {
+            (Some(selector), _) => Arc::new(selector),
+            (None, Self::Auto | Self::Herding) => Arc::new(Herding),
+            (None, Self::DensityHybrid) => Arc::new(DensityHybrid),
+            (None, _) => Arc::new(Random),
         }
     }
 
@@ -235,8 +254,8 @@ impl Initial {
     pub(crate) fn clustering(self, size: usize, n_clusters: Option<usize>) -> Option<FcmSelector> {
         let half = size.div_ceil(2).max(2);
         let (rule, usual) = match self {
-            Self::Random => return None,
-            Self::Auto | Self::Center => (FcmRule::Centre, size),
+            Self::Auto | Self::Random | Self::Herding | Self::DensityHybrid => return None,
+            Self::Center => (FcmRule::Centre, size),
             Self::Border => (FcmRule::Border, half),
             Self::Hybrid => (FcmRule::Hybrid { centre_share: 0.5 }, half),
         };

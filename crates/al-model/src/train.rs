@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use svm_prob::stratified_folds;
 
+use crate::weighing::weigh_if_better;
 use crate::{
     Classifier, Confusion, Error, LearnerKind, Model, ModelOptions, Observer, Progress, Result,
 };
@@ -95,7 +96,11 @@ impl Task<'_> {
             None => (options.svm_params(n_features), None),
             Some(tuner) => {
                 (self.observer)(Progress::Tuning);
-                let tuned = tuner.run(self.features, self.labels, &mut self.rng(0))?;
+                let mut rng = self.rng(0);
+                let mut tuned = tuner.run(self.features, self.labels, &mut rng)?;
+                if options.weighs_features() {
+                    tuned = weigh_if_better(&tuner, tuned, self.features, self.labels, &mut rng)?;
+                }
                 let pairs = tuned.rows.into_iter().zip(tuned.predictions);
                 (tuned.params, Some(self.confusion(pairs)))
             }
