@@ -2,6 +2,7 @@
 
 mod bench;
 mod datasets;
+mod efficiency;
 mod replicate;
 
 use std::process::ExitCode;

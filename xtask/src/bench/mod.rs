@@ -16,6 +16,7 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
+use crate::efficiency;
 use crate::replicate::markdown::Markdown;
 use cases::Case;
 use peer::Peer;
@@ -59,6 +60,12 @@ enum Part {
     Linfa,
     /// Time and memory on large problems
     Scale,
+    /// Accuracy for a number of labels, beside scikit-activeml
+    Labels,
+    /// What each part of the auto recipe adds
+    Ablation,
+    /// The time of an auto round on large pools
+    AutoRound,
 }
 
 /// Work that the benchmark hands to a new process of its own.
@@ -125,6 +132,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
     }
 
+    let is_named = |name: &&str| args.data.iter().any(|wanted| wanted == name);
+    let named: Vec<_> = cases::NAMES.into_iter().filter(is_named).collect();
+
     std::fs::create_dir_all(&args.out)
         .with_context(|| format!("cannot create {}", args.out.display()))?;
     for part in Part::value_variants()
@@ -146,6 +156,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             Part::Process => process::train_and_predict(&mut bench),
             Part::Linfa => svm::linfa(&mut bench),
             Part::Scale => scale::all(&mut bench),
+            Part::Labels => {
+                efficiency::labels(&mut bench.peer, &mut bench.report, &named, args.quick)
+            }
+            Part::Ablation => efficiency::ablation(&mut bench.report, &named, args.quick),
+            Part::AutoRound => efficiency::rounds(&mut bench.report),
         }?;
         let Markdown(text) = std::mem::take(&mut bench.report);
         print!("{text}");

@@ -28,7 +28,7 @@ impl Dataset {
     pub fn load(name: &'static str, path: &Path) -> anyhow::Result<Self> {
         let column = |number: &str| Label::Column(number.into());
         let (label, id) = match name {
-            "plankton" => return Self::plankton(name, path),
+            "plankton" => return Self::plankton(name, path, FeatureSet::Sipper),
             "iris" => (column("5"), None),
             "soybean" => (column("36"), None),
             "breast-w" => (column("11"), Some("1".into())),
@@ -59,12 +59,13 @@ impl Dataset {
         })
     }
 
-    fn plankton(name: &'static str, path: &Path) -> anyhow::Result<Self> {
+    /// Measures the features in `set` on the plankton images.
+    pub fn plankton(name: &'static str, path: &Path, set: FeatureSet) -> anyhow::Result<Self> {
         let plankton = Plankton::load(path, SEED)?;
         Ok(Self {
             name,
             description: format!("{} images from {}", plankton.images.len(), plankton.source),
-            features: plankton.features(FeatureSet::Sipper)?,
+            features: plankton.features(set)?,
             classes: plankton.classes().into_iter().map(ClassId).collect(),
             class_names: CLASS_NAMES.map(String::from).into(),
         })

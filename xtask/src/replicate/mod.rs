@@ -1,7 +1,8 @@
 //! `cargo xtask replicate`: both papers' experiments, and a report on their claims.
 
 mod baseline;
-mod claim;
+mod beyond;
+pub mod claim;
 pub mod data;
 mod luo;
 pub mod markdown;
@@ -37,9 +38,9 @@ pub struct Args {
     /// Replace the figures in xtask/baselines, after a change that is meant to move them
     #[arg(long, requires = "strict", conflicts_with_all = ["check", "only"])]
     record: bool,
-    /// Run one paper's experiments only
-    #[arg(long, value_name = "PAPER")]
-    only: Option<Paper>,
+    /// Run one part only
+    #[arg(long, value_name = "PART")]
+    only: Option<Part>,
     /// The folder for the report, its plots and the CSV files
     #[arg(long, value_name = "DIR", default_value = "target/replication")]
     out: PathBuf,
@@ -49,11 +50,13 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Paper {
+enum Part {
     /// Luo et al. 2004: least-confidence sampling with a multi-class SVM
     Luo,
     /// Yuan et al. 2011: fuzzy c-means selection of the first labels
     Yuan,
+    /// The auto recipe on the papers' data
+    Beyond,
 }
 
 /// How much of each experiment is run.
@@ -82,12 +85,20 @@ fn replicate(args: &Args) -> anyhow::Result<()> {
 
     // All the data comes first, so that a gap shows before minutes are spent.
     let mut missing = Vec::new();
-    let mut load = |paper, names: &[_]| match args.only {
-        Some(only) if only != paper => Ok(Vec::new()),
-        _ => load_available(names, &mut missing),
+    let runs = |part| args.only.is_none_or(|only| only == part);
+    let mut load =
+        |wanted, names: &[_]| load_available(if wanted { names } else { &[] }, &mut missing);
+    let luo_data = load(runs(Part::Luo), &luo::DATASETS)?;
+    let yuan_data = load(
+        runs(Part::Yuan) || runs(Part::Beyond),
+        &yuan::SETS.map(|set| set.name),
+    )?;
+    // A quick run goes without, since embedding the images takes a minute the first time.
+    let embedded = if runs(Part::Beyond) && effort == Effort::Full {
+        beyond::load_plankton(&mut missing)?
+    } else {
+        None
     };
-    let luo_data = load(Paper::Luo, &luo::DATASETS)?;
-    let yuan_data = load(Paper::Yuan, &yuan::SETS.map(|set| set.name))?;
     let gaps: Vec<_> = missing.iter().map(Missing::to_string).collect();
     ensure!(
         !args.strict || gaps.is_empty(),
@@ -102,8 +113,16 @@ fn replicate(args: &Args) -> anyhow::Result<()> {
     if !luo_data.is_empty() {
         chapters.push(luo::replicate(&luo_data, effort, &output)?);
     }
-    if !yuan_data.is_empty() {
+    if runs(Part::Yuan) && !yuan_data.is_empty() {
         chapters.push(yuan::replicate(&yuan_data, effort, &output)?);
+    }
+    if runs(Part::Beyond) {
+        chapters.push(beyond::replicate(
+            &yuan_data,
+            embedded.as_ref(),
+            effort,
+            &output,
+        )?);
     }
     let path = output.write("report.md", &report::markdown(&chapters, &gaps, effort))?;
     output::print(&report::summary(&chapters, &gaps, effort, &path))?;

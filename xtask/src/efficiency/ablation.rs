@@ -1,0 +1,119 @@
+//! What each part of `auto` adds.
+
+use std::sync::Arc;
+
+use al_data::Scaling;
+use al_loop::{DensityHybrid, Random, Uncertainty};
+use svm_prob::Tuner;
+
+use super::protocol::{Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference};
+use crate::replicate::claim::Figure;
+use crate::replicate::markdown::Markdown;
+
+/// Runs end here: the parts matter most early, and the later rounds take two thirds of the time.
+const BUDGET: usize = 200;
+
+type Change = fn(&mut Recipe);
+
+const VARIANTS: [(&str, Change); 9] = [
+    ("`auto`", |_| ()),
+    ("no feature relevance", |recipe| {
+        recipe.learner.relevance = false
+    }),
+    ("plain margin batches", |recipe| {
+        recipe.strategy = Arc::new(Uncertainty::Margin)
+    }),
+    ("a random start", |recipe| recipe.start = Arc::new(Random)),
+    ("a density-aware hybrid start", |recipe| {
+        recipe.start = Arc::new(DensityHybrid)
+    }),
+    ("no mixture", |recipe| recipe.learner.mixture = false),
+    ("plain z-scores", |recipe| {
+        recipe.scaling = Scaling::Standard
+    }),
+    ("C = 10 and A = 30 throughout", |recipe| {
+        recipe.learner.tuner = Tuner {
+            c: Some(10.0),
+            slope: Some(30.0),
+            ..Tuner::default()
+        };
+    }),
+    ("no correction of A", |recipe| {
+        recipe.learner.calibration = false
+    }),
+];
+
+/// Reports on the tables in `names`, or on the usual six.
+pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> anyhow::Result<()> {
+    let protocol = Protocol {
+        budget: BUDGET,
+        ..Protocol::load(names, quick)?
+    };
+    let mut whole = None;
+    let mut rows = Vec::new();
+    for (name, change) in VARIANTS {
+        eprintln!("ablation: {name}");
+        let mut recipe = Recipe::auto();
+        change(&mut recipe);
+        let tables = protocol
+            .tables
+            .iter()
+            .map(|table| protocol.run(table, &recipe));
+        let tables = tables.collect::<anyhow::Result<Vec<_>>>()?;
+        let accuracies: Vec<_> = tables
+            .iter()
+            .map(|trials| mean_accuracies(trials))
+            .collect();
+
+        let mut row = vec![name.to_owned()];
+        row.extend(
+            accuracies
+                .iter()
+                .map(|trials| format!("{:.3}", mean(trials.iter().copied()))),
+        );
+        row.push(whole.as_ref().map_or(String::new(), |whole: &Vec<_>| {
+            Figure::from(mean_difference(&accuracies, whole)).points()
+        }));
+        let n_classes = mean(
+            tables
+                .iter()
+                .flatten()
+                .map(|measures| measures[0].n_classes as f64),
+        );
+        row.extend([
+            format!("{n_classes:.1}"),
+            format!("{:.3}", worst_miscalibration(&tables)),
+        ]);
+        rows.push(row);
+        whole.get_or_insert(accuracies);
+    }
+    report.block(format!(
+        "Accuracy as in `labels`, but up to {BUDGET} labels, over {} trials. The change is the mean over the tables, in points, with its 95% interval. \
+         Classes are those that the start finds. The gap is the largest between mean confidence and accuracy, of any \
+         table at {BUDGET} labels.",
+        protocol.n_trials
+    ));
+    let names = protocol.tables.iter().map(|table| table.name);
+    report.table(
+        &Vec::from_iter(
+            ["Recipe"]
+                .into_iter()
+                .chain(names)
+                .chain(["Change", "Classes", "Gap"]),
+        ),
+        rows,
+    );
+    Ok(())
+}
+
+fn worst_miscalibration(tables: &[Vec<Vec<Measure>>]) -> f64 {
+    let gap = |trials: &Vec<Vec<Measure>>| {
+        mean(
+            trials
+                .iter()
+                .flat_map(|trial| trial.last())
+                .map(|last| last.overconfidence),
+        )
+    };
+    tables.iter().map(gap).map(f64::abs).fold(0.0, f64::max)
+}

@@ -1,0 +1,99 @@
+//! How long `auto` keeps a person waiting, on large pools.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use al_loop::{ActiveLoop, AutoLearner, AutoParams, ClassId, DiverseMargin, Herding};
+use ndarray::{Array2, Axis};
+use ndarray_rand::RandomExt;
+use ndarray_rand::rand_distr::StandardNormal;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use super::protocol::BATCH_SIZE;
+use crate::replicate::markdown::Markdown;
+
+/// Rows, features, classes, and labels to begin with.
+const POOLS: [[usize; 4]; 4] = [
+    [100_000, 64, 5, 1000],
+    [100_000, 64, 5, 2000],
+    [30_000, 800, 5, 2000],
+    [30_000, 64, 120, 2000],
+];
+
+/// Times a start, a reopening and the rounds up to the next retuning.
+pub fn rounds(report: &mut Markdown) -> anyhow::Result<()> {
+    let rows = POOLS
+        .into_iter()
+        .map(time)
+        .collect::<anyhow::Result<Vec<_>>>()?;
+    report.block(format!(
+        "Seconds, on overlapping Gaussian classes. Reopening is the first batch of a new loop that is given all the \
+         labels. Rounds of {BATCH_SIZE} then run up to and including the next retuning."
+    ));
+    report.table(
+        &[
+            "Rows",
+            "Features",
+            "Classes",
+            "Labels",
+            "Start of 20",
+            "Reopening",
+            "Mean round",
+            "Longest round",
+        ],
+        rows,
+    );
+    Ok(())
+}
+
+fn time(sizes: [usize; 4]) -> anyhow::Result<Vec<String>> {
+    let [n_rows, n_features, n_classes, n_labels] = sizes;
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let truth: Vec<_> = (0..n_rows).map(|row| row % n_classes).collect();
+    // Any two centres are about four deviations apart.
+    let centres = Array2::<f32>::random_using((n_classes, n_features), StandardNormal, &mut rng)
+        * (8.0 / n_features as f32).sqrt();
+    let pool = Array2::<f32>::random_using((n_rows, n_features), StandardNormal, &mut rng)
+        + centres.select(Axis(0), &truth);
+    let new_loop = || -> anyhow::Result<_> {
+        let learner = AutoLearner::new(AutoParams::default(), pool.view())?;
+        Ok(
+            ActiveLoop::new(pool.view(), learner, Arc::new(DiverseMargin), 0)
+                .with_start(Arc::new(Herding), 20),
+        )
+    };
+
+    let clock = Instant::now();
+    new_loop()?.propose(20, &[])?;
+    let start = clock.elapsed().as_secs_f64();
+
+    let clock = Instant::now();
+    let mut active = new_loop()?;
+    active.set_labels(
+        (0..n_rows)
+            .map(|row| (row < n_labels).then(|| ClassId(truth[row])))
+            .collect(),
+    )?;
+    let mut batch = active.propose(BATCH_SIZE, &[])?;
+    let reopening = clock.elapsed().as_secs_f64();
+
+    let settings = active.trained()?.svm().params().clone();
+    let mut rounds = Vec::new();
+    while *active.trained()?.svm().params() == settings {
+        let clock = Instant::now();
+        for row in batch {
+            active.set_label(row, Some(ClassId(truth[row.0])))?;
+        }
+        batch = active.propose(BATCH_SIZE, &[])?;
+        rounds.push(clock.elapsed().as_secs_f64());
+    }
+    let longest = rounds.iter().copied().fold(0.0, f64::max);
+    let times =
+        [start, reopening, super::protocol::mean(rounds), longest].map(|time| format!("{time:.3}"));
+    Ok(sizes
+        .map(|size| size.to_string())
+        .into_iter()
+        .chain(times)
+        .collect())
+}
