@@ -19,7 +19,7 @@ pub(crate) const IMAGE_COLUMN: &str = "img_file_name";
 #[non_exhaustive]
 pub struct EcoTaxaObject {
     /// Its images, in the file's order, relative to the TSV's folder or to the root of the zip.
-    /// They are as the file gives them, so check that they stay inside before opening them.
+    /// They are as the file gives them; [`EcoTaxaImages`](crate::EcoTaxaImages) opens them safely.
     pub images: Vec<String>,
     /// How far its annotation has come.
     pub status: AnnotationStatus,

@@ -88,8 +88,8 @@ pub(crate) fn read_labels(
     Ok((labels.collect(), names))
 }
 
-/// Whether a cell of the label column names a class.
-pub(crate) fn is_label(cell: &str) -> bool {
+/// Whether a cell of a label column names a class, and is not empty or a mark such as `NA`.
+pub fn is_label(cell: &str) -> bool {
     !trim(cell).is_empty() && !NO_LABEL.contains(&trim(cell))
 }
 

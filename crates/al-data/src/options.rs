@@ -1,10 +1,13 @@
 //! What a user can say about a file, where the reader would otherwise work it out.
 
+use serde::{Deserialize, Serialize};
+
 /// The user's choices about a table. Columns are given by name, or by number from 1.
 ///
 /// Errors and reports call each field by its option in the `al` program: `--label`, `--id`,
 /// `--use`, `--ignore`, `--categorical`, `--header`, `--decimal` and `--sheet`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ReadOptions {
     /// The label column.
     pub label: Label,
@@ -25,7 +28,7 @@ pub struct ReadOptions {
 }
 
 /// Which column holds the classes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Label {
     /// Find it, and fail if there is not exactly one: for training.
     #[default]
@@ -37,7 +40,7 @@ pub enum Label {
 }
 
 /// Whether a row of column names comes before the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Header {
     /// It does.
     Present,
@@ -46,7 +49,7 @@ pub enum Header {
 }
 
 /// The mark between a number's whole part and its fraction. The other one may group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Decimal {
     /// `1,234.5`
     Point,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::binding::{Binding, Wanted};
@@ -66,6 +67,26 @@ impl Schema {
                 .collect(),
         };
         self.0.columns.iter().flat_map(names).collect()
+    }
+
+    /// The names of the columns that the features come from.
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.0.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// A row of unscaled features as text for a person: each column's number or category.
+    ///
+    /// # Panics
+    /// If the row is shorter than [`n_features`](Self::n_features).
+    pub fn cells<'a>(&'a self, row: ArrayView1<'a, f32>) -> impl Iterator<Item = String> {
+        self.0.columns.iter().scan(0, move |next, column| {
+            let first = std::mem::replace(next, *next + column.n_features());
+            let category = (column.categories.iter().zip(first..)).find(|&(_, at)| row[at] == 1.0);
+            Some(match category {
+                None if column.categories.is_empty() => row[first].to_string(),
+                _ => category.map_or_else(String::new, |(name, _)| name.clone()),
+            })
+        })
     }
 
     /// Reads a whole file into the features of this schema: a test set, or more of a pool.
