@@ -5,9 +5,10 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
+use image::codecs::png::PngEncoder;
 use image::{
-    ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader,
-    Limits,
+    ColorType, DynamicImage, ImageBuffer, ImageDecoder, ImageEncoder, ImageError, ImageFormat,
+    ImageReader, Limits,
 };
 use ndarray::ArrayView2;
 use tiff::decoder::DecodingResult;
@@ -42,11 +43,34 @@ impl Image {
     /// Reads and decodes a file. An error names it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let open = || match fs::metadata(path)?.len() {
+        Self::decode(&Self::read_file(path)?).map_err(|error| error.at(path))
+    }
+
+    /// The bytes of a file that is not too large to [`decode`](Self::decode). An error names it.
+    pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+        let read = || match fs::metadata(path)?.len() {
             length if length > MAX_FILE_BYTES => Err(Error::FileSize(length)),
-            _ => Self::decode(&fs::read(path)?),
+            _ => Ok(fs::read(path)?),
         };
-        open().map_err(|error| error.at(path))
+        read().map_err(|error| error.at(path))
+    }
+
+    /// The image as a PNG file, for programs that cannot show the one it came from.
+    pub fn to_png(&self) -> Vec<u8> {
+        let (samples, colour) = match &self.colour {
+            Some(rgb) => (rgb, ColorType::Rgb8),
+            None => (&self.grey, ColorType::L8),
+        };
+        let mut png = Vec::new();
+        PngEncoder::new(&mut png)
+            .write_image(
+                samples,
+                self.width as u32,
+                self.height as u32,
+                colour.into(),
+            )
+            .expect("PNG holds any image within the limit on pixels");
+        png
     }
 
     /// Decodes a PNG, JPEG, TIFF or BMP file, whatever its name said.

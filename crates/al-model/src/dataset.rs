@@ -78,6 +78,15 @@ impl Dataset {
         Ok(other)
     }
 
+    /// The table that `path` stands for: itself, or that of an unpacked EcoTaxa export. Any other
+    /// folder is one of images.
+    pub fn table_at(path: &Path) -> Option<PathBuf> {
+        match path.is_dir() {
+            true => ecotaxa_table(path),
+            false => Some(path.to_owned()),
+        }
+    }
+
     /// The files that opening `path` may read, which no output should replace.
     pub fn files(path: &Path) -> Vec<PathBuf> {
         let folder = ImageFolder::scan(path);
