@@ -4,6 +4,7 @@ mod args;
 mod cluster;
 mod console;
 mod features;
+mod labelling;
 mod predict;
 mod simulate;
 mod train;
@@ -46,6 +47,7 @@ const EXAMPLES: &str = "\
 Examples:
   al train labelled.csv -o model.json
   al predict model.json new.csv -o predictions.csv
+  al label images/
   al select images/ -n 20
   al simulate labelled.csv -o results";
 
@@ -58,6 +60,8 @@ enum Command {
     Select(cluster::SelectArgs),
     Cluster(cluster::Args),
     Features(features::Args),
+    #[command(flatten)]
+    Labelling(labelling::Command),
     /// Print a script that completes al's commands in a shell
     #[command(after_help = "Example:\n  source <(al completions bash)")]
     Completions {
@@ -95,6 +99,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Select(args) => cluster::select(args, seed, console),
         Command::Cluster(args) => cluster::run(args, seed, console),
         Command::Features(args) => features::run(args, console),
+        Command::Labelling(command) => labelling::run(command, seed, console),
         Command::Completions { shell } => {
             // The generator panics if it cannot write, as when its reader has gone.
             let mut script = Vec::new();

@@ -1,0 +1,143 @@
+//! `al label` and `al init`
+
+use std::path::{Path, PathBuf};
+
+use al_data::Label;
+use al_label::{Changes, Project, ProjectOptions, Server};
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::progress;
+use crate::args::DataArgs;
+use crate::console::Console;
+
+/// Label on a web page, in a new project or where you left off
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  al label images/
+  al label ecotaxa_export.zip --project cruise.al
+  al label cruise.al")]
+pub struct LabelArgs {
+    /// A folder of images, a table or an EcoTaxa export; or a project, to resume it
+    pool: PathBuf,
+
+    /// The project [default: POOL.al, beside the pool]
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
+
+    /// The port on 127.0.0.1; 0 is any that is free [default: 8765 if it is free]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+/// Create a labelling project, or show one where its pool is now
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  al init images/ --project cruise.al
+  al init particles.csv --project particles.al --label species")]
+pub struct InitArgs {
+    /// A folder of images, a table or an EcoTaxa export
+    pool: PathBuf,
+
+    /// The project [default: POOL.al, beside the pool]
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
+
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+#[derive(clap::Args)]
+struct SetupArgs {
+    /// The share of the questions that are drawn at random, to estimate from [default: 0.2]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    audit: Option<f64>,
+
+    /// Start from nothing, although the pool has labels
+    #[arg(long)]
+    ignore_labels: bool,
+
+    /// Go on although ids now stand for other content; labels stay with their content
+    #[arg(long)]
+    accept_changes: bool,
+
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
+    let project = match args.project.is_none() && Project::is_at(&args.pool) {
+        true => super::open(&args.pool, console)?,
+        false => args.setup.open(&args.pool, args.project, seed, console)?,
+    };
+    console.note(format_args!(
+        "{}: {}",
+        project.path().display(),
+        progress(&project)
+    ));
+    let server = Server::bind(project, args.port)?;
+    let url = server.url();
+    console.result(json!({ "url": url }), format_args!("open {url}"))?;
+    console.note("every answer is saved as it is given; press Ctrl+C to stop");
+    Ok(server.run()?)
+}
+
+pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
+    let project = args.setup.open(&args.pool, args.project, seed, console)?;
+    let json = json!({ "n_rows": project.n_rows(), "n_labelled": project.n_labelled() });
+    console.result(
+        json,
+        format_args!("{}: {}", project.path().display(), progress(&project)),
+    )
+}
+
+impl SetupArgs {
+    fn open(
+        self,
+        pool: &Path,
+        file: Option<PathBuf>,
+        seed: u64,
+        console: &Console,
+    ) -> Result<Project> {
+        let file = file.map_or_else(|| beside(pool), Ok)?;
+        let options = ProjectOptions {
+            data: self.data.options(Label::IfPresent),
+            ignore_labels: self.ignore_labels,
+            audit_share: self.audit,
+            seed,
+            changes: match self.accept_changes {
+                true => Changes::Accept,
+                false => Changes::Refuse,
+            },
+        };
+        let project = Project::init(file, pool, &options, &|progress| console.show(progress))?;
+        project.notes().iter().for_each(|note| console.note(note));
+        Ok(project)
+    }
+}
+
+/// The project is found from the pool alone, whichever folder the command is run in.
+fn beside(pool: &Path) -> Result<PathBuf> {
+    let named = match pool.file_name() {
+        Some(_) => pool.to_owned(),
+        None => pool
+            .canonicalize()
+            .with_context(|| pool.display().to_string())?,
+    };
+    let mut name = named.file_name().unwrap_or("pool".as_ref()).to_owned();
+    name.push(".al");
+    Ok(named.with_file_name(name))
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text
+        .parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("it must be a number from 0 to 1")
+}

@@ -1,0 +1,113 @@
+//! The page in Chromium, worked by keys and clicks as a person would.
+
+use crate::webdriver::{Browser, ENTER};
+use crate::*;
+
+/// Markup that would show as an image, if it were not kept as text.
+const MARKUP: &str = "<img src=x>&amp;";
+
+fn outlined(browser: &Browser) -> String {
+    eventually("an outlined object", || {
+        browser.each("#batch .cursor", "node.title").pop()
+    })
+}
+
+#[test]
+fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
+    let folder = Folder::new();
+    let start = |port| {
+        let args = [
+            "label",
+            &demo(),
+            "--project",
+            "p.al",
+            "--features",
+            "shape",
+            "--port",
+            port,
+        ];
+        Served::start(folder.command(AL, &args))
+    };
+    let served = start("0");
+    let url = served.url.clone();
+    let browser = Browser::start(&folder);
+    browser.open(&url);
+    let expect_count = |n: usize| browser.expect("#count", &format!("{n} of 105"));
+    let mut given = BTreeMap::new();
+
+    // The first batch, by name for a new class and by key after that. Folders hold the truth.
+    let mut classes = Vec::new();
+    for n in 1..=20 {
+        let id = outlined(&browser);
+        let class = id.split('/').next().unwrap().to_owned();
+        match classes.iter().position(|known| *known == class) {
+            Some(index) => browser.press(&(index + 1).to_string()),
+            None => {
+                browser.press(&format!("n{class}{ENTER}"));
+                classes.push(class.clone());
+            }
+        }
+        given.insert(id, class);
+        expect_count(n);
+    }
+    browser.expect("#batch .heading", "Audit");
+    browser.expect("#accept-all", "Accept 16");
+    let is_drawn = || browser.each("#batch .tile img", "node.naturalWidth > 0") == ["true"; 20];
+    eventually("the images", || is_drawn().then_some(()));
+
+    browser.click("#accept-all");
+    expect_count(36);
+    browser.press("u");
+    expect_count(20);
+
+    // Two tiles get a new class.
+    browser.expect("#accept-all", "Accept 16");
+    for _ in 0..2 {
+        browser.click("#batch .item:not(.selected)");
+    }
+    given.extend(
+        browser
+            .each("#batch .selected", "node.title")
+            .into_iter()
+            .map(|id| (id, MARKUP.into())),
+    );
+    browser.press(&format!("n{MARKUP}{ENTER}"));
+    expect_count(22);
+    browser.expect("#classes .name", MARKUP);
+
+    let mut open = browser.each("#batch .item:not(.answered)", "node.title");
+    browser.reload();
+    expect_count(22);
+    outlined(&browser);
+    let shown = browser.each("#batch .item", "node.title");
+    open.retain(|id| !shown.contains(id));
+    assert_eq!(open, [""; 0], "the open batch is still there");
+
+    // While the server is down an answer is refused, and afterwards the same tab goes on.
+    drop(served);
+    browser.press("1");
+    browser.expect("#problem", "not running");
+    let _served = start(url.trim_end_matches('/').rsplit(':').next().unwrap());
+    browser.click("#batch .item");
+    given.insert(outlined(&browser), classes[0].clone());
+    browser.press("1");
+    expect_count(23);
+
+    browser.click("a[href='#review']");
+    browser.expect("#review-hint", "of 23");
+    browser.click("a[href='#progress']");
+    browser.expect("#abundances", MARKUP);
+    assert_eq!(browser.each("img[src=x]", "node"), [""; 0]);
+
+    browser.click("a[href='#export']");
+    browser.click("[data-export=csv]");
+    eventually("the download", || {
+        fs::metadata(folder.path("classes.csv"))
+            .ok()
+            .filter(|it| it.len() > 0)
+    });
+    assert_eq!(folder.labels(), given);
+    assert_eq!(folder.rows("classes.csv"), folder.rows("labels.csv"));
+    assert_eq!(folder.rows("classes.csv").len(), 105);
+    assert_eq!(browser.errors(), [Value::Null; 0]);
+}

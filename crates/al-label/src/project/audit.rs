@@ -1,0 +1,207 @@
+//! The audit sample: objects taken in one random order that no label or model can influence.
+//!
+//! Every object draws a uniform key when it arrives, and audit rows are handed out by rising key.
+//! The sample is everything below the lowest key that still lacks an answer. So leaving an audit
+//! row open cannot bias it, and after new objects arrive it shrinks until they have their share.
+//!
+//! An object that is answered in another way leaves the unlabelled pool, yet until then it could
+//! have been drawn. Left alone, the sample would stand for a pool that still held the hard objects
+//! that the strategy took out. Such an object therefore counts against the sample, by its odds of
+//! having been drawn first.
+
+use std::collections::BTreeSet;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::event::ObjectId;
+
+/// Keys are fractions of this.
+const KEY_RANGE: f64 = (1_u64 << 53) as f64;
+
+#[derive(Debug)]
+pub(super) struct Audit {
+    rng: ChaCha8Rng,
+    tickets: Vec<Ticket>,
+    /// The pool's objects that were never offered or answered.
+    waiting: BTreeSet<(u64, ObjectId)>,
+    /// For each arrival of objects, the highest key drawn since.
+    reached: Vec<u64>,
+}
+
+#[derive(Debug)]
+struct Ticket {
+    key: u64,
+    arrival: usize,
+    route: Route,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Route {
+    Waiting,
+    Drawn,
+    /// Offered or answered in another way, when the draw had reached this key.
+    Other(u64),
+}
+
+/// What an answered object counts for when estimating the unlabelled pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Weight {
+    Sampled,
+    /// This many sampled objects are expected to stand for it, and not for an unlabelled one.
+    Withdrawn(f64),
+}
+
+impl Audit {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            tickets: Vec::new(),
+            waiting: BTreeSet::new(),
+            reached: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, n_objects: usize) {
+        let (first, arrival) = (self.tickets.len(), self.reached.len());
+        self.reached.push(0);
+        self.tickets.extend((0..n_objects).map(|_| Ticket {
+            key: self.rng.random::<u64>() >> 11,
+            arrival,
+            route: Route::Waiting,
+        }));
+        let new = (first..self.tickets.len()).map(|index| self.entry(ObjectId(index)));
+        self.waiting.append(&mut new.collect());
+    }
+
+    /// Follows an object out of the pool, or back in.
+    pub fn set_present(&mut self, object: ObjectId, is_present: bool) {
+        if is_present && self.is_waiting(object) {
+            self.waiting.insert(self.entry(object));
+        } else {
+            self.waiting.remove(&self.entry(object));
+        }
+    }
+
+    /// The objects to draw next, in order.
+    pub fn upcoming(&self) -> impl Iterator<Item = ObjectId> {
+        self.waiting.iter().map(|&(_, object)| object)
+    }
+
+    /// How many of the next `limit` draws are late arrivals, with keys that were passed already.
+    pub fn n_overdue(&self, limit: usize) -> usize {
+        let passed = (self.reached.first().copied().unwrap_or(0), ObjectId(0));
+        self.waiting.range(..passed).take(limit).count()
+    }
+
+    pub fn draw(&mut self, object: ObjectId) {
+        let key = self.key(object);
+        (self.reached.iter_mut()).for_each(|reached| *reached = key.max(*reached));
+        self.route(object, Route::Drawn);
+    }
+
+    /// Takes a waiting object out of the draw.
+    pub fn withdraw(&mut self, object: ObjectId) {
+        let reached = self.reached[self.tickets[object.0].arrival];
+        self.route(object, Route::Other(reached));
+    }
+
+    /// Undoes [`withdraw`](Self::withdraw).
+    pub fn restore(&mut self, object: ObjectId, is_present: bool) {
+        self.route(object, Route::Waiting);
+        self.set_present(object, is_present);
+    }
+
+    pub fn is_waiting(&self, object: ObjectId) -> bool {
+        self.tickets[object.0].route == Route::Waiting
+    }
+
+    pub fn is_drawn(&self, object: ObjectId) -> bool {
+        self.tickets[object.0].route == Route::Drawn
+    }
+
+    pub fn key(&self, object: ObjectId) -> u64 {
+        self.tickets[object.0].key
+    }
+
+    /// The key at which the sample ends, given the objects that are offered but not answered.
+    pub fn limit(&self, open: impl Iterator<Item = ObjectId>) -> u64 {
+        let unanswered = open.filter(|&object| self.is_drawn(object));
+        let keys = unanswered
+            .chain(self.upcoming().next())
+            .map(|object| self.key(object));
+        keys.min().unwrap_or(u64::MAX)
+    }
+
+    /// The weight of an answered object, in the sample that ends at `limit`.
+    pub fn weight(&self, object: ObjectId, limit: u64) -> Weight {
+        let reached = match self.tickets[object.0].route {
+            Route::Drawn if self.key(object) < limit => return Weight::Sampled,
+            Route::Other(reached) => reached.min(limit),
+            Route::Drawn | Route::Waiting => limit,
+        };
+        let chance = reached as f64 / KEY_RANGE;
+        Weight::Withdrawn(chance / (1.0 - chance))
+    }
+
+    fn route(&mut self, object: ObjectId, route: Route) {
+        self.tickets[object.0].route = route;
+        self.waiting.remove(&self.entry(object));
+    }
+
+    fn entry(&self, object: ObjectId) -> (u64, ObjectId) {
+        (self.key(object), object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An adversary picks only even objects, start labels take the first hundred, and a second
+    /// arrival is half audited. Whatever is left must still be what the weights stand for.
+    #[test]
+    fn the_weighted_sample_stands_for_the_unlabelled_objects() {
+        let kinds: [fn(usize) -> bool; 3] = [|n| n % 2 == 0, |n| n >= 600, |n| n < 200];
+        let (mut sampled, mut left) = ([0.0; 4], [0.0; 4]);
+        let count = |sums: &mut [f64; 4], object: ObjectId, weight: f64| {
+            sums[3] += weight;
+            for (sum, is_kind) in sums.iter_mut().zip(kinds) {
+                *sum += weight * f64::from(is_kind(object.0));
+            }
+        };
+        for seed in 0..1000 {
+            let mut audit = Audit::new(seed);
+            let round = |audit: &mut Audit, n_picked| {
+                let drawn = audit.upcoming().next().unwrap();
+                audit.draw(drawn);
+                for _ in 0..n_picked {
+                    let mut even = (0..600).step_by(2).map(ObjectId);
+                    audit.withdraw(even.find(|&object| audit.is_waiting(object)).unwrap());
+                }
+            };
+            audit.add(600);
+            (0..100).for_each(|index| audit.withdraw(ObjectId(index)));
+            (0..70).for_each(|_| round(&mut audit, 2));
+            audit.add(400);
+            (0..30).for_each(|_| round(&mut audit, 1));
+
+            let limit = audit.limit(std::iter::empty());
+            for object in (0..1000).map(ObjectId) {
+                match audit.weight(object, limit) {
+                    _ if audit.is_waiting(object) => count(&mut left, object, 1.0),
+                    Weight::Sampled => count(&mut sampled, object, 1.0),
+                    Weight::Withdrawn(odds) => count(&mut sampled, object, -odds),
+                }
+            }
+        }
+        for kind in 0..3 {
+            let (estimate, truth) = (sampled[kind] / sampled[3], left[kind] / left[3]);
+            // About 50,000 draws give a standard error of 0.003. Unweighted, the error is 0.1.
+            assert!(
+                (estimate - truth).abs() < 0.01,
+                "{kind}: {estimate} for {truth}"
+            );
+        }
+    }
+}

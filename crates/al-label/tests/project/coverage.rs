@@ -1,0 +1,169 @@
+//! Whether the intervals hold, in whole projects that a table's true classes answer.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use al_data::{ReadOptions, Table};
+use al_label::{Estimate, Status, Verdict};
+use rayon::prelude::*;
+
+use crate::*;
+
+/// A project's last status, beside the truth.
+struct Outcome {
+    status: Status,
+    accuracy: f64,
+    /// The number of audit rows of each true class.
+    audited: HashMap<String, usize>,
+}
+
+struct Study {
+    outcomes: Vec<Outcome>,
+    /// Each class's true count.
+    counts: BTreeMap<String, usize>,
+    n_rows: usize,
+}
+
+impl Study {
+    fn run(pool: &Path, n_projects: u64, audit_share: f64, batches: &[usize]) -> Self {
+        let table = Table::read(pool, &ReadOptions::default()).unwrap();
+        let class = |row: usize| table.classes[table.labels[row].unwrap()].clone();
+        let truth: HashMap<_, _> = table
+            .ids
+            .iter()
+            .enumerate()
+            .map(|(row, id)| (id.into_owned(), class(row)))
+            .collect();
+        let simulate = |seed| {
+            let options = ProjectOptions {
+                ignore_labels: true,
+                audit_share: Some(audit_share),
+                seed,
+                ..ProjectOptions::default()
+            };
+            let folder = tempfile::tempdir().unwrap();
+            let mut project =
+                Project::init(folder.path().join("p.al"), pool, &options, &|_| ()).unwrap();
+            let mut audited = HashMap::new();
+            for &size in batches {
+                let questions = project.next(size).unwrap();
+                project
+                    .answer(questions.iter().map(|it| (&*it.id, &*truth[&it.id])))
+                    .unwrap();
+                for question in questions.iter().filter(|question| question.is_audit) {
+                    *audited.entry(truth[&question.id].clone()).or_default() += 1;
+                }
+            }
+            let predicted = classes_from(&mut project, "model");
+            let n_right = predicted
+                .iter()
+                .filter(|&(id, class)| truth[id] == *class)
+                .count();
+            Outcome {
+                status: project.status().unwrap(),
+                accuracy: n_right as f64 / predicted.len() as f64,
+                audited,
+            }
+        };
+        let mut counts = BTreeMap::new();
+        truth
+            .values()
+            .for_each(|class| *counts.entry(class.clone()).or_default() += 1);
+        Self {
+            outcomes: (0..n_projects).into_par_iter().map(simulate).collect(),
+            counts,
+            n_rows: truth.len(),
+        }
+    }
+
+    fn mean(&self, of: impl Fn(&Outcome) -> f64) -> f64 {
+        self.outcomes.iter().map(of).sum::<f64>() / self.outcomes.len() as f64
+    }
+
+    fn median(&self, of: impl Fn(&Outcome) -> f64) -> f64 {
+        let mut values: Vec<_> = self.outcomes.iter().map(of).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    }
+
+    /// Prints the figures, and holds each coverage to `least` and each common class to Wilson.
+    fn check(&self, least: f64) {
+        let covers =
+            |estimate: Estimate, truth| f64::from((estimate.low..=estimate.high).contains(&truth));
+        let accuracy = |outcome: &Outcome| outcome.status.accuracy.unwrap();
+        let coverage = self.mean(|it| covers(accuracy(it), it.accuracy));
+        println!(
+            "accuracy {:.3}, estimated {:.3}, width {:.3}, covered {coverage:.3}; advised to stop {:.2}",
+            self.mean(|it| it.accuracy),
+            self.mean(|it| accuracy(it).value),
+            self.median(|it| accuracy(it).high - accuracy(it).low),
+            self.mean(|it| f64::from(it.status.advice.verdict == Verdict::Levelled)),
+        );
+        let mut failures: Vec<_> = (coverage < least)
+            .then_some("accuracy")
+            .into_iter()
+            .collect();
+        for (class, &count) in &self.counts {
+            let n_rows = self.n_rows as f64;
+            let coverage = self.mean(|it| covers(it.count(class), count as f64));
+            let width = self.median(|it| it.count(class).high - it.count(class).low) / n_rows;
+            let wilson = self.median(|it| {
+                wilson_width(it.audited.get(class).map_or(0, |&n| n), it.status.n_audited)
+            });
+            let estimated = self.mean(|it| it.count(class).value);
+            println!(
+                "{class:>30} {count:6}, estimated {estimated:8.1}, covered {coverage:.3}, width / Wilson {:.2}",
+                width / wilson
+            );
+            if coverage < least || (count as f64 > 0.05 * n_rows && width >= wilson) {
+                failures.push(class);
+            }
+        }
+        assert_eq!(failures, [""; 0]);
+    }
+}
+
+impl Outcome {
+    fn count(&self, class: &str) -> Estimate {
+        let unseen = Estimate {
+            value: 0.0,
+            low: 0.0,
+            high: self.status.unseen_at_most.unwrap(),
+        };
+        let seen = self.status.classes.iter().find(|seen| seen.name == class);
+        seen.map_or(unseen, |seen| seen.corrected.unwrap())
+    }
+}
+
+fn wilson_width(hits: usize, n: usize) -> f64 {
+    let (z, n) = (1.959_964, n as f64);
+    let share = hits as f64 / n;
+    2.0 * z * (share * (1.0 - share) / n + z * z / (4.0 * n * n)).sqrt() / (1.0 + z * z / n)
+}
+
+#[test]
+fn intervals_cover_on_thinned_landsat_classes() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/tables/satimage.csv");
+    let table = Table::read(source, &ReadOptions::default()).unwrap();
+    // The centre pixel's four bands, with the classes thinned to between 0.5% and 50% of the pool.
+    let class = |row: usize| table.labels[row].unwrap();
+    let kept = (0..table.labels.len()).filter(|&row| row % [60, 20, 2, 4, 8, 3][class(row)] == 0);
+    let line = |row| {
+        let [a, b, c, d] = [16, 17, 18, 19].map(|column| table.features[[row, column]]);
+        format!("{a},{b},{c},{d},{}\n", table.classes[class(row)])
+    };
+    let bench = Bench::new(&format!(
+        "b1,b2,b3,b4,label\n{}",
+        kept.map(line).collect::<String>()
+    ));
+    // Were the true coverage 0.95, fewer than 32 of 40 would come up once in 8,000 tries.
+    Study::run(&bench.path("pool.csv"), 40, 0.5, &[100, 100]).check(0.8);
+}
+
+/// The figures in docs/labelling.md.
+#[test]
+#[ignore = "takes minutes, and needs AL_POOL to name a fully labelled table"]
+fn intervals_cover_in_200_projects() {
+    let pool = std::env::var_os("AL_POOL").expect("AL_POOL names the table");
+    Study::run(pool.as_ref(), 200, 0.4, &[100, 200, 200]).check(0.9);
+}

@@ -1,0 +1,110 @@
+//! Projects, through the library's public interface.
+
+mod answers;
+mod coverage;
+mod pools;
+mod stored;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use al_label::{Project, ProjectOptions, Result};
+use tempfile::TempDir;
+
+/// A folder with the pool `pool.csv` and the project `project.al`.
+struct Bench(TempDir);
+
+impl Bench {
+    fn new(pool: &str) -> Self {
+        let bench = Self(tempfile::tempdir().unwrap());
+        bench.write("pool.csv", pool);
+        bench
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) -> PathBuf {
+        fs::write(self.path(name), text).unwrap();
+        self.path(name)
+    }
+
+    fn init(&self) -> Project {
+        self.init_with("pool.csv", &ProjectOptions::default())
+            .unwrap()
+    }
+
+    fn init_with(&self, pool: &str, options: &ProjectOptions) -> Result<Project> {
+        Project::init(self.path("project.al"), self.path(pool), options, &|_| ())
+    }
+
+    fn open(&self) -> Result<Project> {
+        Project::open(self.path("project.al"), &|_| ())
+    }
+}
+
+/// Objects `o0`, `o1` and so on, in three clumps.
+fn clumps(numbers: impl IntoIterator<Item = usize>) -> String {
+    let row = |n: usize| {
+        format!(
+            "o{n},{},{}\n",
+            (n % 3 * 10) as f32 + (n * 7 % 13) as f32 / 8.0,
+            (n * 37 % 1009) as f32 / 64.0
+        )
+    };
+    numbers
+        .into_iter()
+        .map(row)
+        .fold("id,length,width\n".into(), |text, row| text + &row)
+}
+
+fn clump_of(id: &str) -> &'static str {
+    ["a", "b", "c"][id[1..].parse::<usize>().unwrap() % 3]
+}
+
+fn next_ids(project: &mut Project, n: usize) -> Vec<String> {
+    project
+        .next(n)
+        .unwrap()
+        .into_iter()
+        .map(|question| question.id)
+        .collect()
+}
+
+fn answer_truly(project: &mut Project, ids: &[String]) {
+    project
+        .answer(ids.iter().map(|id| (&**id, clump_of(id))))
+        .unwrap();
+}
+
+fn exported(project: &mut Project) -> String {
+    let mut csv = Vec::new();
+    project.export().unwrap().write_csv(&mut csv).unwrap();
+    String::from_utf8(csv).unwrap()
+}
+
+/// The exported classes, by id, of the objects with this `source`.
+fn classes_from(project: &mut Project, source: &str) -> BTreeMap<String, String> {
+    let csv = exported(project);
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let rows = reader.records().map(|row| row.unwrap());
+    let rows = rows.filter(|row| &row[row.len() - 1] == source);
+    rows.map(|row| (row[0].into(), row[1].into())).collect()
+}
+
+/// The labels as `id=class`, sorted and separated by spaces.
+fn labels(project: &mut Project) -> String {
+    let pairs = classes_from(project, "label").into_iter();
+    pairs
+        .map(|(id, class)| format!("{id}={class}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[track_caller]
+fn assert_fails<T>(result: Result<T>, words: &str) {
+    let message = result.err().expect("it should have failed").to_string();
+    assert!(message.contains(words), "{message}");
+}
