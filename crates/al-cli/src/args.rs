@@ -4,7 +4,7 @@ use std::path::Path;
 
 use al_data::{Decimal, Header, Label, OutputFile, ReadOptions};
 use al_image::FeatureSet;
-use al_model::{DataOptions, Dataset, KernelKind, LearnerKind, ModelOptions, Scale};
+use al_model::{CouplingKind, DataOptions, Dataset, KernelKind, LearnerKind, ModelOptions, Scale};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
 /// How to read any file or folder.
@@ -94,6 +94,10 @@ pub struct ModelArgs {
     #[arg(long, default_value = "rbf")]
     kernel: KernelKind,
 
+    /// How the SVM's pairs of classes combine into probabilities
+    #[arg(long, default_value = "odds")]
+    coupling: CouplingKind,
+
     /// How to bring the features to a common range
     #[arg(long, default_value = "auto")]
     scale: Scale,
@@ -151,6 +155,7 @@ impl ModelArgs {
             c: self.c,
             gamma: self.gamma,
             a: self.a,
+            coupling: self.coupling,
             cache_bytes: self.cache_mb.map(|size| size.saturating_mul(1 << 20)),
         };
         options.check().map(|()| options)

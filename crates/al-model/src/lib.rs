@@ -25,6 +25,6 @@ pub use features::{FeaturesReport, write_features};
 pub use model::Model;
 pub use predict::{PredictReport, Predictions};
 pub use progress::{Observer, Progress};
-pub use recipe::{Initial, KernelKind, LearnerKind, ModelOptions, Scale, Strategy};
+pub use recipe::{CouplingKind, Initial, KernelKind, LearnerKind, ModelOptions, Scale, Strategy};
 pub use select::{SelectOptions, Selection};
 pub use train::{Examples, Trained};

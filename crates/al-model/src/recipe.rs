@@ -10,7 +10,7 @@ use al_loop::{
 use fcm::FcmParams;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
-use svm_prob::{Kernel, SvmParams, Tuner};
+use svm_prob::{Coupling, Kernel, SvmParams, Tuner};
 
 use crate::{Error, Result};
 
@@ -32,6 +32,8 @@ pub struct ModelOptions {
     pub gamma: Option<f64>,
     /// The slope `A` of the SVM's probabilities, or `None` to search for it.
     pub a: Option<f64>,
+    /// How the SVM's pairs of classes combine into probabilities.
+    pub coupling: CouplingKind,
     /// Memory for kernel values, or `None` for that of [`SvmParams`]. It never changes a result,
     /// so it is not stored.
     #[serde(skip)]
@@ -46,6 +48,7 @@ impl Default for ModelOptions {
             kernel: KernelKind::Rbf,
             c: None,
             gamma: None,
+            coupling: CouplingKind::Odds,
             a: None,
             cache_bytes: None,
         }
@@ -61,6 +64,17 @@ pub enum LearnerKind {
     Svm,
     /// A neural network with one hidden layer
     Mlp,
+}
+
+/// A rule for combining an SVM's pairs of classes; see [`Coupling`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum CouplingKind {
+    /// By the odds against each class, which stays accurate with many classes
+    Odds,
+    /// By the product of Luo et al.'s eq. 8
+    Product,
 }
 
 /// An SVM's kernel.
@@ -190,6 +204,10 @@ impl ModelOptions {
             },
             c: self.c.unwrap_or(usual.c),
             slope: self.a.unwrap_or(usual.slope),
+            coupling: match self.coupling {
+                CouplingKind::Odds => Coupling::Odds,
+                CouplingKind::Product => Coupling::Product,
+            },
             cache_bytes: self.cache_bytes.unwrap_or(usual.cache_bytes),
             ..usual
         }

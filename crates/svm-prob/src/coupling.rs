@@ -2,36 +2,51 @@
 
 use al_simd::{Block, Sums, WIDTH, exp2, level, log2_1p};
 use fearless_simd::{dispatch, prelude::*};
+use serde::{Deserialize, Serialize};
 
 use crate::pairs::{Machine, Pair};
 
 /// Stands in for `‖w‖ = 0`, which two classes of identical rows give.
 const MIN_WEIGHT_NORM: f64 = 1e-6;
 
-/// Keeps the sums of eq. 8 finite, whatever a polynomial kernel makes of an outlier.
-const MAX_LOGIT: f32 = 1e30;
+/// How the pairs' probabilities `P_pq` of eq. 6 combine into a class's, before normalising.
+///
+/// With two classes the rules are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coupling {
+    /// `1 / (1 + Σ P_qp / P_pq)`, after Price et al. (1995). It is exact where the pairs agree with
+    /// one another, and a class is judged by its strongest rivals, however many others there are.
+    #[default]
+    Odds,
+    /// `Π P_pq`, Luo et al.'s eq. 8. With dozens of classes and the likeliest `A`, pairs that have
+    /// nothing to do with a row outvote those that do, which can cost ten points of accuracy.
+    Product,
+}
 
-/// What eqs. 6-8 need to know of a set of machines. Its methods work on [`WIDTH`] rows at once.
+/// What the probabilities need to know of a set of machines. Its methods work on [`WIDTH`] rows at once.
 #[derive(Clone, Debug)]
-pub struct Coupling {
+pub struct Coupler {
+    rule: Coupling,
     /// Each pair with its bias and `1 / ‖w‖`.
     pairs: Vec<(Pair, f64, f64)>,
-    /// Each class's log-score before any pair is counted: minus infinity if it has no rows.
+    /// Each class's loss before any pair is counted: infinity if it has no rows.
     start: Vec<f32>,
 }
 
-impl Coupling {
+impl Coupler {
     pub fn new<'a>(
+        rule: Coupling,
         machines: impl Iterator<Item = &'a Machine>,
         present: impl Iterator<Item = usize>,
         n_classes: usize,
     ) -> Self {
-        let mut start = vec![f32::NEG_INFINITY; n_classes];
+        let mut start = vec![f32::INFINITY; n_classes];
         present.for_each(|class| start[class] = 0.0);
         let pairs = machines
             .map(|m| (m.classes, m.bias, 1.0 / m.weight_norm.max(MIN_WEIGHT_NORM)))
             .collect();
-        Self { pairs, start }
+        Self { rule, pairs, start }
     }
 
     pub fn n_pairs(&self) -> usize {
@@ -47,20 +62,21 @@ impl Coupling {
         });
     }
 
-    /// Eq. 8 for each class, normalised, with its logarithm.
-    pub fn couple(&self, distances: &[Block], slope: f64, out: &mut Coupled) {
-        out.log_scores.clear();
-        out.log_scores
-            .extend(self.start.iter().map(|&start| Block([start; WIDTH])));
-        out.probabilities.resize(self.start.len(), Block::ZERO);
+    /// Writes a block of probabilities for each class. Only a class with no rows gets exactly 0.
+    pub fn couple(&self, distances: &[Block], slope: f64, classes: &mut Vec<Block>) {
+        classes.clear();
+        classes.extend(self.start.iter().map(|&start| Block([start; WIDTH])));
         // In base 2, where the exponential is cheapest.
         let slope = (slope * std::f64::consts::LOG2_E) as f32;
         dispatch!(level(), simd => {
-            for (&(classes, ..), distances) in self.pairs.iter().zip(distances) {
-                let scores = out.log_scores.get_disjoint_mut(classes).expect("a pair has two known classes");
-                add_log_sigmoids(simd, distances, slope, scores);
+            for (&(pair, ..), distances) in self.pairs.iter().zip(distances) {
+                let losses = classes.get_disjoint_mut(pair).expect("a pair has two known classes");
+                match self.rule {
+                    Coupling::Odds => add_odds_against(simd, distances, slope, losses),
+                    Coupling::Product => add_log_losses(simd, distances, slope, losses),
+                }
             }
-            normalise(simd, out);
+            normalise(simd, self.rule, classes);
         });
     }
 
@@ -73,42 +89,16 @@ impl Coupling {
     ) -> &'a [Block] {
         scratch.distances.resize(self.pairs.len(), Block::ZERO);
         self.distances(sums, &mut scratch.distances);
-        self.couple(&scratch.distances, slope, &mut scratch.coupled);
-        &scratch.coupled.probabilities
+        self.couple(&scratch.distances, slope, &mut scratch.classes);
+        &scratch.classes
     }
 }
 
-/// The outcome of [`Coupling::couple`], a block for each class.
-#[derive(Clone, Debug, Default)]
-pub struct Coupled {
-    probabilities: Vec<Block>,
-    /// `log2` of eq. 8, less its maximum over the classes.
-    log_scores: Vec<Block>,
-}
-
-impl Coupled {
-    /// The class with the highest probability; the lowest of equals.
-    pub fn prediction(&self, lane: usize) -> usize {
-        most_probable(self.probabilities.iter().map(|class| class.0[lane]))
-    }
-
-    /// A term of eq. 9. It stays exact where the probability itself is too small for `f32`.
-    pub fn log_probability(&self, lane: usize, class: usize) -> f64 {
-        // The top class has a score of 1, so its probability is one over the sum of scores.
-        let top = self
-            .probabilities
-            .iter()
-            .map(|class| class.0[lane])
-            .fold(0.0, f32::max);
-        f64::from(self.log_scores[class].0[lane]) * std::f64::consts::LN_2 + f64::from(top.ln())
-    }
-}
-
-/// Working space for [`Coupling::probabilities`].
+/// Working space for [`Coupler::probabilities`].
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     distances: Vec<Block>,
-    coupled: Coupled,
+    classes: Vec<Block>,
 }
 
 /// The position of the first largest value.
@@ -122,9 +112,34 @@ pub fn most_probable(probabilities: impl Iterator<Item = f32>) -> usize {
         .0
 }
 
-/// Eqs. 6 and 7 as logarithms, added to the pair's two classes.
+/// `slope * distance` within `±limit`. That also makes a number of the NaN which a polynomial
+/// kernel can make of an outlier.
 #[inline(always)]
-fn add_log_sigmoids<S: Simd>(
+fn logit<S: Simd>(distance: S::f32s, slope: f32, limit: f32) -> S::f32s {
+    (distance * slope).max_precise(-limit).min(limit)
+}
+
+/// Adds `P_qp / P_pq` to the pair's first class, and its inverse to the second.
+#[inline(always)]
+fn add_odds_against<S: Simd>(
+    simd: S,
+    distances: &Block,
+    slope: f32,
+    [first, second]: [&mut Block; 2],
+) {
+    for lane in Block::lanes(simd) {
+        let odds = exp2(logit::<S>(distances.load(simd, lane), slope, 50.0));
+        first.store::<S>(
+            lane,
+            first.load(simd, lane) + S::f32s::splat(simd, 1.0) / odds,
+        );
+        second.store::<S>(lane, second.load(simd, lane) + odds);
+    }
+}
+
+/// Adds minus the logarithms of eqs. 6 and 7 to the pair's two classes.
+#[inline(always)]
+fn add_log_losses<S: Simd>(
     simd: S,
     distances: &Block,
     slope: f32,
@@ -133,46 +148,40 @@ fn add_log_sigmoids<S: Simd>(
     // Two short loops, since the processor cannot overlap the turns of one long one.
     let (mut logits, mut tails) = (Block::ZERO, Block::ZERO);
     for lane in Block::lanes(simd) {
-        // These two also turn a NaN into a number.
-        let logit = (distances.load(simd, lane) * slope)
-            .max_precise(-MAX_LOGIT)
-            .min(MAX_LOGIT);
+        let logit = logit::<S>(distances.load(simd, lane), slope, 1e30);
         logits.store::<S>(lane, logit);
         // Slopes near 100 are normal, so the exponential only ever sees a non-positive argument.
         tails.store::<S>(lane, exp2(-logit.abs()));
     }
     for lane in Block::lanes(simd) {
         let (logit, shared) = (logits.load(simd, lane), log2_1p(tails.load(simd, lane)));
-        first.store::<S>(lane, first.load(simd, lane) + (logit.min(0.0) - shared));
-        second.store::<S>(lane, second.load(simd, lane) - (logit.max(0.0) + shared));
+        first.store::<S>(lane, first.load(simd, lane) + (shared - logit.min(0.0)));
+        second.store::<S>(lane, second.load(simd, lane) + (shared + logit.max(0.0)));
     }
 }
 
+/// Turns each class's loss into its probability.
 #[inline(always)]
-fn normalise<S: Simd>(
-    simd: S,
-    Coupled {
-        probabilities,
-        log_scores,
-    }: &mut Coupled,
-) {
+fn normalise<S: Simd>(simd: S, rule: Coupling, classes: &mut [Block]) {
     let zero = S::f32s::splat(simd, 0.0);
     for lane in Block::lanes(simd) {
-        let mut top = S::f32s::splat(simd, f32::MIN);
-        for class in log_scores.iter() {
-            top = top.max(class.load(simd, lane));
+        let mut least = zero + f32::MAX;
+        for class in classes.iter() {
+            least = least.min(class.load(simd, lane));
         }
         let mut total = zero;
-        for (class, probability) in log_scores.iter_mut().zip(probabilities.iter_mut()) {
-            let log_score = class.load(simd, lane) - top;
-            // `exp2` stops falling there, and a class with no rows must get a true zero.
-            let score = log_score.simd_gt(-80.0).select(exp2(log_score), zero);
-            class.store::<S>(lane, log_score);
-            probability.store::<S>(lane, score);
+        for class in classes.iter_mut() {
+            let loss = class.load(simd, lane);
+            let score = match rule {
+                Coupling::Odds => (least + 1.0) / (loss + 1.0),
+                // `exp2` never quite reaches zero.
+                Coupling::Product => loss.is_finite().select(exp2(least - loss), zero),
+            };
+            class.store::<S>(lane, score);
             total += score;
         }
-        for probability in probabilities.iter_mut() {
-            probability.store::<S>(lane, probability.load(simd, lane) / total);
+        for class in classes.iter_mut() {
+            class.store::<S>(lane, class.load(simd, lane) / total);
         }
     }
 }

@@ -6,11 +6,11 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use svm_core::{Dual, Points};
 
-use crate::coupling::Coupling;
+use crate::coupling::Coupler;
 use crate::held_out::{HeldOut, best_slope, log_likelihood, predictions};
 use crate::model::{index_support, terms};
 use crate::pairs::{Machine, Members, solve_all};
-use crate::{Cell, Error, SvmParams};
+use crate::{Cell, Coupling, Error, SvmParams};
 
 /// A fold number below `n_folds` for each row, with each class dealt out evenly.
 pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -> Vec<usize> {
@@ -180,7 +180,7 @@ impl<'a> Folds<'a> {
         for steps in steps.chunks((solving.cache_bytes / step_bytes).max(1)) {
             let score_fold = |fold: usize| {
                 let machines: Vec<_> = steps.iter().map(|&step| step_of(fold, step)).collect();
-                self.score_fold(points, fold, &support[fold], &machines)
+                self.score_fold(points, solving.coupling, fold, &support[fold], &machines)
                     .into_iter()
             };
             let mut scored: Vec<_> = (0..self.held_out.len())
@@ -203,14 +203,16 @@ impl<'a> Folds<'a> {
     fn score_fold(
         &self,
         points: &Points,
+        rule: Coupling,
         fold: usize,
         support: &[usize],
         sets: &[&[Machine]],
     ) -> Vec<HeldOut<'_>> {
         let (rows, features) = (&self.held_out[fold], points.features());
         let trained = self.classes_without(fold);
-        let coupling = |set: &&[Machine]| {
-            Coupling::new(
+        let coupler = |set: &&[Machine]| {
+            Coupler::new(
+                rule,
                 set.iter(),
                 trained.iter().copied(),
                 self.members.n_classes(),
@@ -220,7 +222,7 @@ impl<'a> Folds<'a> {
             .iter()
             .map(|set| HeldOut {
                 rows,
-                coupling: coupling(set),
+                coupler: coupler(set),
                 distances: Vec::new(),
             })
             .collect();
@@ -239,7 +241,7 @@ impl<'a> Folds<'a> {
             let distances = |(set, held_out): (usize, &HeldOut)| {
                 let mut distances = vec![Block::ZERO; n_pairs];
                 held_out
-                    .coupling
+                    .coupler
                     .distances(&sums[set * n_pairs..], &mut distances);
                 distances
             };

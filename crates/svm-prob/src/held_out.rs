@@ -3,7 +3,7 @@
 use al_simd::{Block, WIDTH};
 use rayon::prelude::*;
 
-use crate::coupling::{Coupled, Coupling};
+use crate::coupling::{Coupler, most_probable};
 
 /// The search for `A` stays within this factor of the mean `‖w‖`, either way. Where every held-out
 /// row is classed rightly the likelihood has no maximum, and rises for ever.
@@ -13,17 +13,17 @@ const SLOPE_RANGE: f64 = 64.0;
 #[derive(Debug)]
 pub struct HeldOut<'a> {
     pub rows: &'a [usize],
-    pub coupling: Coupling,
+    pub coupler: Coupler,
     /// For each strip of `rows`, a block for each pair.
     pub distances: Vec<Vec<Block>>,
 }
 
 impl HeldOut<'_> {
-    /// Calls `visit(row, lane, coupled)` for each row.
-    fn visit(&self, slope: f64, mut visit: impl FnMut(usize, usize, &Coupled)) {
-        let mut coupled = Coupled::default();
+    /// Calls `visit(row, lane, probabilities)` for each row, with a block for each class.
+    fn visit(&self, slope: f64, mut visit: impl FnMut(usize, usize, &[Block])) {
+        let mut coupled = Vec::new();
         for (rows, distances) in self.rows.chunks(WIDTH).zip(&self.distances) {
-            self.coupling.couple(distances, slope, &mut coupled);
+            self.coupler.couple(distances, slope, &mut coupled);
             rows.iter()
                 .enumerate()
                 .for_each(|(lane, &row)| visit(row, lane, &coupled));
@@ -35,16 +35,17 @@ impl HeldOut<'_> {
 pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
     let of_fold = |fold: &HeldOut| {
         let mut sum = 0.0;
-        fold.visit(slope, |row, lane, coupled| {
-            sum += Some(coupled.log_probability(lane, classes[row]))
-                .filter(|term| term.is_finite())
-                .unwrap_or(0.0);
+        fold.visit(slope, |row, lane, probabilities| {
+            let probability = probabilities[classes[row]].0[lane];
+            if probability > 0.0 {
+                sum += f64::from(probability.ln());
+            }
         });
         sum
     };
     let n_blocks: usize = folds
         .iter()
-        .map(|fold| fold.distances.len() * fold.coupling.n_pairs())
+        .map(|fold| fold.distances.len() * fold.coupler.n_pairs())
         .sum();
     let by_fold = folds
         .par_iter()
@@ -57,9 +58,9 @@ pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
 pub fn predictions(folds: &[HeldOut], n_rows: usize, slope: f64) -> (Vec<usize>, f64) {
     let (mut predictions, mut confidence) = (vec![0; n_rows], 0.0);
     for fold in folds {
-        fold.visit(slope, |row, lane, coupled| {
-            predictions[row] = coupled.prediction(lane);
-            confidence += coupled.log_probability(lane, predictions[row]).exp();
+        fold.visit(slope, |row, lane, probabilities| {
+            predictions[row] = most_probable(probabilities.iter().map(|class| class.0[lane]));
+            confidence += f64::from(probabilities[predictions[row]].0[lane]);
         });
     }
     (predictions, confidence / n_rows as f64)

@@ -14,6 +14,7 @@ mod scores;
 mod stored;
 mod tuner;
 
+pub use coupling::Coupling;
 pub use error::Error;
 pub use folds::{stratified_folds, stratified_sample};
 pub use grid::{Cell, GridReport, GridSearch};

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use svm_core::{Kernel, Points, check_features};
 
-use crate::coupling::{self, Coupling, most_probable};
+use crate::coupling::{self, Coupler, most_probable};
 use crate::pairs::{Machine, Members};
 use crate::stored::{Stored, VERSION};
 use crate::{Error, SvmParams};
@@ -18,7 +18,7 @@ pub struct Model {
     stored: Stored,
     space: Space,
     expansion: Expansion,
-    coupling: Coupling,
+    coupler: Coupler,
 }
 
 impl Model {
@@ -41,6 +41,7 @@ impl Model {
             kernel: params.kernel,
             c: params.c,
             slope: params.slope,
+            coupling: params.coupling,
             centre: points.space().centre().to_vec(),
             feature_weights: params.feature_weights.clone(),
             support_vectors: points.features().select(Axis(0), &rows),
@@ -56,16 +57,21 @@ impl Model {
             stored.machines.iter().map(terms),
         );
         let present = stored.machines.iter().flat_map(|machine| machine.classes);
-        let coupling = Coupling::new(stored.machines.iter(), present, stored.n_classes());
+        let coupler = Coupler::new(
+            stored.coupling,
+            stored.machines.iter(),
+            present,
+            stored.n_classes(),
+        );
         Self {
             stored,
             space,
             expansion,
-            coupling,
+            coupler,
         }
     }
 
-    /// Class probabilities (eq. 8, normalised), shape `(rows, classes)`.
+    /// Class probabilities, shape `(rows, classes)`.
     pub fn probabilities(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         check_features(features, self.n_features())?;
         let mut probabilities = Array2::zeros((features.nrows(), self.n_classes()));
@@ -81,12 +87,12 @@ impl Model {
                     .map(|row| features.row(row));
                 scratch.columns.pack(&self.space, rows);
                 scratch.sums.clear();
-                scratch.sums.resize(self.coupling.n_pairs(), [0.0; WIDTH]);
+                scratch.sums.resize(self.coupler.n_pairs(), [0.0; WIDTH]);
                 self.expansion
                     .add_to(&scratch.columns, 0, &mut scratch.sums, &mut scratch.kernel);
                 let classes =
-                    self.coupling
-                        .probabilities(&scratch.sums, self.slope(), &mut scratch.coupling);
+                    self.coupler
+                        .probabilities(&scratch.sums, self.slope(), &mut scratch.coupler);
                 for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(classes.len())) {
                     for (probability, class) in row.iter_mut().zip(classes) {
                         *probability = class.0[lane];
@@ -161,7 +167,7 @@ struct Scratch {
     columns: Columns,
     sums: Vec<Sums>,
     kernel: Vec<al_simd::Block>,
-    coupling: coupling::Scratch,
+    coupler: coupling::Scratch,
 }
 
 /// Lists the rows that any of `machines` rests on, and makes the machines index that list.

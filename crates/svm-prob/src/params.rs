@@ -4,7 +4,7 @@ use ndarray::ArrayView2;
 use svm_core::{Dual, Kernel, Points, SolverParams};
 
 use crate::pairs::{Machine, Members, solve_all};
-use crate::{Error, Model};
+use crate::{Coupling, Error, Model};
 
 /// Classes are numbered below this. One-vs-one needs half its square in two-class machines.
 pub const MAX_CLASSES: usize = 1000;
@@ -19,6 +19,8 @@ pub struct SvmParams {
     /// The sigmoid's slope, `A` in eq. 6. It does not carry over between data sets:
     /// [`GridSearch`](crate::GridSearch) fits it.
     pub slope: f64,
+    /// How the pairs' probabilities are combined.
+    pub coupling: Coupling,
     /// A factor on `C` for each class. Classes beyond the end of the list have 1.
     pub class_weights: Vec<f64>,
     /// A factor on each feature, or none at all.
@@ -42,6 +44,7 @@ impl Default for SvmParams {
             kernel: Kernel::Rbf { gamma: 0.1 },
             c: 10.0,
             slope: 30.0,
+            coupling: Coupling::default(),
             class_weights: Vec::new(),
             feature_weights: Vec::new(),
             tolerance,

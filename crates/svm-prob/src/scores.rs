@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 use svm_core::check_features;
 
-use crate::coupling::{self, Coupling};
+use crate::coupling::{self, Coupler};
 use crate::incremental::Stamp;
 use crate::pairs::Pair;
 use crate::row_slots::{Plan, RowSlots};
@@ -155,7 +155,12 @@ impl<'a> Scores<'a> {
         let capacity = (spare_bytes / (self.strips.len() * size_of::<Block>())).min(MAX_SLOTS);
         let (plan, updates) = self.plan_updates(svm, capacity);
         let queries = svm.points.queries(plan.fresh.iter().copied());
-        let coupling = Coupling::new(svm.machines(), svm.members.present(), svm.n_classes());
+        let coupler = Coupler::new(
+            svm.params().coupling,
+            svm.machines(),
+            svm.members.present(),
+            svm.n_classes(),
+        );
 
         let n_terms: usize = updates.iter().map(|(_, terms)| terms.len()).sum();
         let strip_cost = WIDTH
@@ -184,13 +189,13 @@ impl<'a> Scores<'a> {
                 };
                 if from_zero {
                     sums.clear();
-                    sums.resize(coupling.n_pairs(), [0.0; WIDTH]);
+                    sums.resize(coupler.n_pairs(), [0.0; WIDTH]);
                 }
                 queries.evaluate_on_strip(columns, index, &mut scratch.fresh);
                 for (pair, terms) in &updates {
                     add_weighted_blocks(&strip.kernel, &scratch.fresh, terms, &mut sums[*pair]);
                 }
-                let classes = coupling.probabilities(sums, *slope, &mut scratch.coupling);
+                let classes = coupler.probabilities(sums, *slope, &mut scratch.coupler);
                 for (column, class) in out.columns_mut().into_iter().zip(classes) {
                     let column = column.into_slice().expect("each class is contiguous");
                     column.copy_from_slice(&class.0[..column.len()]);
@@ -249,7 +254,7 @@ impl Strip {
 struct Scratch {
     fresh: Vec<Block>,
     sums: Vec<Sums>,
-    coupling: coupling::Scratch,
+    coupler: coupling::Scratch,
 }
 
 /// `new - old` by training row, without zeros. Both are in ascending order of rows.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use svm_core::{Kernel, check_features, check_kernel};
 
 use crate::pairs::Machine;
-use crate::{Error, MAX_CLASSES, Model};
+use crate::{Coupling, Error, MAX_CLASSES, Model};
 
 /// The format version that this release writes.
 pub const VERSION: u32 = 1;
@@ -16,6 +16,7 @@ pub struct Stored {
     pub kernel: Kernel,
     pub c: f64,
     pub slope: f64,
+    pub coupling: Coupling,
     /// The point that rows are measured from. A linear model's biases hold only with it.
     pub centre: Vec<f32>,
     pub feature_weights: Vec<f32>,

@@ -109,7 +109,7 @@ impl Tuner {
         };
         let best = search.climb(coarse_best, 1)?;
         let cell = search.cells.remove(&best).expect("the best cell is known");
-        let cell = search.steepen(cell)?;
+
         tracing::debug!(n_cells = search.cells.len() + 1, ?best, "tuned");
         Ok(Tuned {
             params: SvmParams {
@@ -211,30 +211,6 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Raises `A` for as long as that classes clearly more rows rightly.
-    ///
-    /// With many classes, the likeliest `A` can be so low that the pairs which have nothing to do
-    /// with a row outvote those that do, in eq. 8. The cure costs some calibration.
-    fn steepen(&self, mut cell: Cell) -> Result<Cell, Error> {
-        const FACTOR: f64 = 3.0;
-        // With two classes, `A` changes no prediction.
-        while self.tuner.slope.is_none() && self.classes.iter().any(|&class| class > 1) {
-            let grid = GridSearch {
-                base: cell.params.clone(),
-                gammas: cell.params.kernel.gamma().into_iter().collect(),
-                cs: vec![cell.params.c],
-                slopes: vec![FACTOR * cell.params.slope],
-                n_folds: self.tuner.n_folds,
-            };
-            let report = grid.run_on_folds(self.features.view(), &self.classes, &self.folds)?;
-            if !is_clearly_better(&report.best().predictions, &cell.predictions, &self.classes) {
-                break;
-            }
-            cell = report.best().clone();
-        }
-        Ok(cell)
-    }
-
     /// Judges the cells at these offsets from `centre`, and returns the best place of all so far.
     fn visit(&mut self, centre: Place, gammas: &[i32], cs: &[i32]) -> Result<Place, Error> {
         let tuner = self.tuner;
@@ -289,17 +265,6 @@ impl<'a> Search<'a> {
     }
 }
 
-/// McNemar's test, at three standard deviations.
-fn is_clearly_better(new: &[usize], old: &[usize], classes: &[usize]) -> bool {
-    let only_right = |these: &[usize], others: &[usize]| {
-        let rows = these.iter().zip(others).zip(classes);
-        rows.filter(|((this, other), class)| this == class && other != class)
-            .count() as f64
-    };
-    let (won, lost) = (only_right(new, old), only_right(old, new));
-    won - lost > 3.0 * (won + lost).sqrt()
-}
-
 /// A cell's merit, in rows classed rightly.
 ///
 /// That count is what users want, but it moves in steps and by luck; the likelihood is smooth, but
@@ -349,19 +314,6 @@ mod tests {
         assert_eq!(small.predictions, large.predictions);
         let gamma = |tuned: &Tuned| tuned.params.kernel.gamma().unwrap();
         assert_eq!(gamma(&small), gamma(&large) * 1024.0 * 1024.0);
-    }
-
-    #[test]
-    fn a_steeper_slope_must_win_by_more_than_luck() {
-        let truth = [0; 100];
-        let wrong_in = |rows: std::ops::Range<usize>| {
-            Vec::from_iter((0..100).map(|row| usize::from(rows.contains(&row))))
-        };
-        // 30 rows to 6 is four standard deviations, and 30 to 19 is under two.
-        let old = wrong_in(0..30);
-        assert!(is_clearly_better(&wrong_in(30..36), &old, &truth));
-        assert!(!is_clearly_better(&wrong_in(30..49), &old, &truth));
-        assert!(!is_clearly_better(&old, &old, &truth));
     }
 
     #[test]

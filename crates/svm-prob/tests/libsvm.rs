@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 use serde::Deserialize;
-use svm_prob::{Kernel, SvmParams};
+use svm_prob::{Coupling, Kernel, SvmParams};
 
 #[derive(Deserialize)]
 struct DataSet {
@@ -40,6 +40,7 @@ fn every_kernel_with_and_without_class_weights_agrees_with_libsvm() {
                 kernel: fit.kernel,
                 c,
                 slope,
+                coupling: Coupling::Product,
                 class_weights: fit.class_weights,
                 ..SvmParams::default()
             };

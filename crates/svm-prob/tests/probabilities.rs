@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use svm_prob::{
-    Error, GridSearch, IncrementalSvm, Kernel, Model, Scores, SvmParams, stratified_folds,
+    Coupling, Error, GridSearch, IncrementalSvm, Kernel, Model, Scores, SvmParams, stratified_folds,
 };
 
 /// Overlapping classes, each around its own point of a circle.
@@ -48,22 +48,24 @@ fn with_threads<T: Send>(n_threads: usize, work: impl FnOnce() -> T + Send) -> T
 #[test]
 fn three_points_on_a_line_give_eqs_6_to_8_worked_by_hand() {
     // Boundaries lie at 1, 5 and 6, and f / ‖w‖ is the distance from them, whatever the margin.
-    let params = SvmParams {
-        kernel: Kernel::Linear,
-        slope: 0.7,
-        ..exact()
-    };
-    let model = params
-        .fit(array![[0.0], [2.0], [10.0]].view(), &[0, 1, 2])
-        .unwrap();
     let win = |distance: f32| 1.0 / (1.0 + (-0.7 * distance).exp());
-    let at_three = array![[
-        win(-2.0) * win(2.0),
-        win(2.0) * win(3.0),
-        win(-2.0) * win(-3.0)
-    ]];
-    let found = model.probabilities(array![[3.0]].view()).unwrap();
-    assert!(largest_difference(found.view(), (&at_three / at_three.sum()).view()) < 1e-6);
+    let at_three = [[-2.0, 2.0], [2.0, 3.0], [-2.0, -3.0]].map(|distances| distances.map(win));
+    let product = at_three.map(|[p, q]| p * q);
+    let odds = at_three.map(|[p, q]| 1.0 / (1.0 / p + 1.0 / q - 1.0));
+    for (coupling, scores) in [(Coupling::Product, product), (Coupling::Odds, odds)] {
+        let params = SvmParams {
+            kernel: Kernel::Linear,
+            slope: 0.7,
+            coupling,
+            ..exact()
+        };
+        let model = params
+            .fit(array![[0.0], [2.0], [10.0]].view(), &[0, 1, 2])
+            .unwrap();
+        let found = model.probabilities(array![[3.0]].view()).unwrap();
+        let expected = ndarray::arr2(&[scores]) / scores.iter().sum::<f32>();
+        assert!(largest_difference(found.view(), expected.view()) < 1e-6);
+    }
 }
 
 #[test]
@@ -297,6 +299,7 @@ proptest! {
     fn probabilities_sum_to_one_and_the_prediction_is_the_most_probable_class(
         seed: u64,
         n_classes in 2..14_usize,
+        coupling in prop::sample::select(&[Coupling::Odds, Coupling::Product][..]),
         log_slope in -3.0..9.0_f64,
         stretch in prop::sample::select(&[1.0, 1e14_f32][..]),
         kernel in prop::sample::select(vec![exact().kernel, Kernel::Linear, Kernel::Polynomial { gamma: 1.0, coef0: 1.0, degree: 3 }]),
@@ -304,7 +307,7 @@ proptest! {
         let (features, classes) = blobs(70, n_classes, seed);
         // Doubled, so that every other class has no rows.
         let classes: Vec<_> = classes.iter().map(|class| 2 * class).collect();
-        let params = SvmParams { kernel, slope: 10_f64.powf(log_slope), ..SvmParams::default() };
+        let params = SvmParams { kernel, coupling, slope: 10_f64.powf(log_slope), ..SvmParams::default() };
         let model = params.fit(features.view(), &classes).unwrap();
         let rows = features * stretch;
         let probabilities = model.probabilities(rows.view()).unwrap();

@@ -52,7 +52,7 @@ pub fn grid(bench: &mut Bench) -> anyhow::Result<()> {
             "cs": search.cs, "gammas": search.gammas,
         });
         let theirs: Theirs = bench.peer.call("speed.grid_search", arguments)?;
-        // Eq. 8 and LIBSVM's vote can part on a few rows, which a small sample magnifies.
+        // Our most probable class and LIBSVM's vote can part on a few rows, which a small sample magnifies.
         let slack = 0.01 + 0.5 / (classes.len() as f64).sqrt();
         bench.require(
             accuracy >= theirs.accuracy - slack,

@@ -9,7 +9,7 @@ use al_loop::{
 };
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use svm_prob::{GridSearch, SvmParams};
+use svm_prob::{Coupling, GridSearch, SvmParams};
 
 use super::two_class::{self, Case};
 use crate::replicate::baseline::Measure;
@@ -189,11 +189,9 @@ fn tune(data: &Dataset) -> anyhow::Result<(SvmParams, Vec<usize>)> {
         .iter()
         .map(|&row| data.classes[row].0)
         .collect();
-    let search = GridSearch::for_scaled_features(features.ncols()).run(
-        features.view(),
-        &classes,
-        &mut rng,
-    )?;
+    let mut grid = GridSearch::for_scaled_features(features.ncols());
+    grid.base.coupling = Coupling::Product;
+    let search = grid.run(features.view(), &classes, &mut rng)?;
     Ok((search.best().params.clone(), split.held_out))
 }
 
