@@ -35,6 +35,7 @@ pub struct AutoParams {
     /// Whether, below 50 labels, to blend in Gaussian classes fitted to the unlabelled rows too.
     pub mixture: bool,
     /// Whether to correct `A` for labels that are harder than the pool, as chosen ones are.
+    /// Two classes need no correction.
     pub calibration: bool,
 }
 

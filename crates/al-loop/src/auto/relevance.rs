@@ -55,6 +55,7 @@ impl Relevance {
         let pool = pool.select(Axis(0), &sample_rows(pool.nrows(), VARIANCE_ROWS, rng));
         let rows = stratified_sample(classes, MAX_ROWS, 2, rng);
         let labelled = labelled.select(Axis(0), &rows);
+        // Refuses the values that the SVM would.
         for features in [&pool, &labelled] {
             svm_prob::Scores::new(features.view())?;
         }

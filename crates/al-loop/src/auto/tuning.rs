@@ -16,14 +16,14 @@ const MAX_ROWS: usize = 1500;
 /// With more classes than this, a grid takes seconds, and only its centre is judged.
 const MAX_CLASSES_FOR_GRID: usize = 40;
 
-/// The logit of a row on the margin that the prior on `A` expects of two classes, and the prior's
-/// weight in labels.
-const USUAL_LOGIT: f64 = 2.5;
+/// The logit of a row on the margin that the prior on `A` expects, and the prior's weight in labels.
+const USUAL_LOGIT: f64 = 2.0;
 const PRIOR_LABELS: f64 = 20.0;
 
-/// `A` grows by up to this power of the confidence on the pool over that on held-out labels.
-/// It is empirical; see `docs/auto.md`.
-const BIAS_POWER: f64 = 1.8;
+/// `A` grows by a power of the confidence on the pool over that on held-out labels: this times
+/// `ln(classes / 2)`, up to a limit. Both are empirical; see `docs/auto.md`.
+const BIAS_POWER: f64 = 0.63;
+const MAX_BIAS_POWER: f64 = 1.65;
 
 /// That correction comes in between these numbers of labels. Before, labels are chosen more for
 /// coverage than for doubt, and classes not yet seen make the model too sure as it is.
@@ -93,15 +93,15 @@ impl AutoParams {
 
         let mut params = best.params.clone();
         if slope.is_none() {
-            params.slope = shrunk_slope(best, n_labels, n_classes);
+            params.slope = shrunk_slope(best, n_labels);
             let [none, full] = BIAS_LABELS;
-            if self.calibration && n_labels > none {
+            if self.calibration && n_classes > 2 && n_labels > none {
                 // Chosen labels are the hard rows, and held out they make the model look worse than
                 // it is on the pool. How much surer it is of the pool measures that bias.
                 let model = best.params.fit(labelled.view(), &classes)?;
                 let bias = mean_confidence(&model, pool)? / best.confidence;
                 let ramp = ((n_labels - none) / (full - none)).min(1.0);
-                let power = BIAS_POWER * ramp * (1.0 - 1.0 / n_classes as f64);
+                let power = ramp * (BIAS_POWER * (n_classes as f64 / 2.0).ln()).min(MAX_BIAS_POWER);
                 params.slope *= bias.clamp(1.0, 2.0).powf(power);
             }
         }
@@ -111,17 +111,15 @@ impl AutoParams {
 
 /// A cell's `A`, drawn towards a prior: few labels are often all held out rightly, and the
 /// likelihood then wants it infinite.
-fn shrunk_slope(cell: &Cell, n_labels: f64, n_classes: usize) -> f64 {
+fn shrunk_slope(cell: &Cell, n_labels: f64) -> f64 {
     let norm = if cell.weight_norm > 1e-6 {
         cell.weight_norm
     } else {
         1.0
     };
-    // Eq. 8 multiplies a class's sigmoids, so more classes need gentler ones.
-    let usual = USUAL_LOGIT / ((n_classes - 1) as f64).sqrt();
-    let fitted = (cell.params.slope / norm).clamp(usual / 8.0, usual * 8.0);
+    let fitted = (cell.params.slope / norm).clamp(USUAL_LOGIT / 8.0, USUAL_LOGIT * 8.0);
     let trust = n_labels / (n_labels + PRIOR_LABELS);
-    norm * fitted.powf(trust) * usual.powf(1.0 - trust)
+    norm * fitted.powf(trust) * USUAL_LOGIT.powf(1.0 - trust)
 }
 
 /// A cell's log-likelihood, less a prior cost for each step from the `centre` of the grid.

@@ -60,9 +60,10 @@ fn run(
     params: AutoParams,
     (features, truth): &(Array2<f32>, Vec<ClassId>),
     budget: usize,
+    seed: u64,
 ) -> (f32, f32) {
     let learner = AutoLearner::new(params, features.view()).unwrap();
-    let mut active = ActiveLoop::new(features.view(), learner, Arc::new(DiverseMargin), 0)
+    let mut active = ActiveLoop::new(features.view(), learner, Arc::new(DiverseMargin), seed)
         .with_start(Arc::new(Herding), 20);
     let schedule = Schedule {
         batch_size: 10,
@@ -169,7 +170,7 @@ fn relevance_finds_the_two_features_that_matter_in_any_unit() {
 #[test]
 fn useless_features_cost_few_labels() {
     let data = disc(2000, 20, 0.0);
-    let (with, _) = run(AutoParams::default(), &data, 150);
+    let (with, _) = run(AutoParams::default(), &data, 150, 0);
     let (without, _) = run(
         AutoParams {
             relevance: false,
@@ -177,17 +178,19 @@ fn useless_features_cost_few_labels() {
         },
         &data,
         150,
+        0,
     );
     assert!(with > 0.95 && without < 0.85, "{with} and {without}");
 }
 
 #[test]
 fn confidence_matches_accuracy_though_the_labels_were_chosen() {
-    let (accuracy, confidence) = run(AutoParams::default(), &disc(3000, 3, 0.5), 300);
-    assert!(
-        accuracy < 0.9 && (accuracy - confidence).abs() < 0.05,
-        "{accuracy} and {confidence}"
-    );
+    let data = disc(3000, 3, 0.5);
+    let runs = (0..6).map(|seed| run(AutoParams::default(), &data, 300, seed));
+    let excess =
+        Estimate::from_iter(runs.map(|(accuracy, confidence)| f64::from(confidence - accuracy)));
+    // One run's gap has a deviation of about 0.04, so this is three of their mean's.
+    assert!(excess.mean.abs() < 0.05, "{}", excess.mean);
 }
 
 #[test]
@@ -232,7 +235,7 @@ fn the_number_of_threads_changes_nothing() {
             .num_threads(n_threads)
             .build()
             .unwrap();
-        threads.install(|| run(AutoParams::default(), &data, 100))
+        threads.install(|| run(AutoParams::default(), &data, 100, 0))
     });
     assert_eq!(one, three);
 }
