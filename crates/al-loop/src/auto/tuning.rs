@@ -20,10 +20,10 @@ const MAX_CLASSES_FOR_GRID: usize = 40;
 const USUAL_LOGIT: f64 = 2.0;
 const PRIOR_LABELS: f64 = 20.0;
 
-/// `A` grows by a power of the confidence on the pool over that on held-out labels: this times
-/// `ln(classes / 2)`, up to a limit. Both are empirical; see `docs/auto.md`.
-const BIAS_POWER: f64 = 0.63;
-const MAX_BIAS_POWER: f64 = 1.65;
+/// `A` grows by a power of the confidence on the pool over that on held-out labels: this much for
+/// each class beyond two, up to a limit. Both are empirical; see `docs/auto.md`.
+const BIAS_POWER_PER_CLASS: f64 = 0.1;
+const MAX_BIAS_POWER: f64 = 1.6;
 
 /// That correction comes in between these numbers of labels. Before, labels are chosen more for
 /// coverage than for doubt, and classes not yet seen make the model too sure as it is.
@@ -101,7 +101,8 @@ impl AutoParams {
                 let model = best.params.fit(labelled.view(), &classes)?;
                 let bias = mean_confidence(&model, pool)? / best.confidence;
                 let ramp = ((n_labels - none) / (full - none)).min(1.0);
-                let power = ramp * (BIAS_POWER * (n_classes as f64 / 2.0).ln()).min(MAX_BIAS_POWER);
+                let power =
+                    ramp * (BIAS_POWER_PER_CLASS * (n_classes - 2) as f64).min(MAX_BIAS_POWER);
                 params.slope *= bias.clamp(1.0, 2.0).powf(power);
             }
         }
