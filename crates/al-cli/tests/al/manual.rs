@@ -44,6 +44,11 @@ fn the_guide_prints_what_it_says() {
 }
 
 #[test]
+fn the_page_on_labelling_prints_what_it_says() {
+    check("labelling.md");
+}
+
+#[test]
 fn the_command_reference_prints_what_it_says() {
     check("commands.md");
 }
