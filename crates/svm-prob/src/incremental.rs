@@ -9,6 +9,9 @@ use svm_core::{Dual, Points};
 use crate::pairs::{Machine, Members, Pair, solve_all};
 use crate::{Error, Model, SvmParams};
 
+/// The solver gets one in this many parts of the cache; the rest is for [`Scores`](crate::Scores).
+pub(crate) const SOLVER_PARTS: usize = 4;
+
 /// A one-vs-one SVM bound to one feature matrix, which refits only the pairs that a change of
 /// labels touches, each from its last solution.
 ///
@@ -120,9 +123,13 @@ impl<'a> IncrementalSvm<'a> {
                 )
             })
             .collect();
+        let solving = SvmParams {
+            cache_bytes: params.cache_bytes / SOLVER_PARTS,
+            ..params.clone()
+        };
         let refitted = solve_all(
             points,
-            params,
+            &solving,
             tasks,
             |task| members.size(task.0),
             |solver, (pair, mut dual)| {

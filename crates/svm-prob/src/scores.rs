@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use svm_core::check_features;
 
 use crate::coupling::{self, Coupler};
-use crate::incremental::Stamp;
+use crate::incremental::{SOLVER_PARTS, Stamp};
 use crate::pairs::Pair;
 use crate::row_slots::{Plan, RowSlots};
 use crate::{Error, IncrementalSvm};
@@ -26,7 +26,7 @@ const MAX_SLOTS: usize = 4096;
 /// The probabilities of some rows, such as a pool or a test set, under an [`IncrementalSvm`].
 ///
 /// A refresh costs in proportion to the coefficients that changed. Kernel values are stored within
-/// the SVM's `cache_bytes`.
+/// the three quarters of the SVM's `cache_bytes` that its solver leaves.
 #[derive(Clone, Debug)]
 pub struct Scores<'a> {
     features: ArrayView2<'a, f32>,
@@ -41,6 +41,7 @@ pub struct Scores<'a> {
     /// The slope that `probabilities` holds.
     slope: f64,
     n_refreshes: usize,
+    cache_share: f64,
 }
 
 /// What is kept for [`WIDTH`] rows.
@@ -73,7 +74,17 @@ impl<'a> Scores<'a> {
             applied: Vec::new(),
             slope: 0.0,
             n_refreshes: 0,
+            cache_share: 1.0,
         })
+    }
+
+    /// Takes only `share` of the cache, from 0 to 1, so that several scores of one SVM fit into it.
+    #[must_use]
+    pub fn with_cache_share(self, share: f64) -> Self {
+        Self {
+            cache_share: share.clamp(0.0, 1.0),
+            ..self
+        }
     }
 
     /// The probabilities as of the last refresh, shape `(rows, classes)`.
@@ -148,10 +159,9 @@ impl<'a> Scores<'a> {
         }
         self.slope = svm.params().slope;
 
-        let spare_bytes =
-            svm.params()
-                .cache_bytes
-                .saturating_sub(if keep_sums { sum_bytes } else { 0 });
+        let budget = svm.params().cache_bytes / SOLVER_PARTS * (SOLVER_PARTS - 1);
+        let spare_bytes = ((budget as f64 * self.cache_share) as usize)
+            .saturating_sub(if keep_sums { sum_bytes } else { 0 });
         let capacity = (spare_bytes / (self.strips.len() * size_of::<Block>())).min(MAX_SLOTS);
         let (plan, updates) = self.plan_updates(svm, capacity);
         let queries = svm.points.queries(plan.fresh.iter().copied());

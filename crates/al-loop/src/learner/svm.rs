@@ -8,8 +8,7 @@ use crate::{ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Resul
 
 /// A one-vs-one SVM whose fits and scores each resume from the last.
 ///
-/// The solver, the pool's scores and the held-out scores each keep kernel values within the
-/// settings' `cache_bytes`.
+/// The solver, the pool's scores and the held-out scores share the settings' `cache_bytes`.
 pub struct SvmLearner<'a> {
     svm: IncrementalSvm<'a>,
     /// Indexed by [`Rows`].
@@ -31,9 +30,13 @@ impl<'a> SvmLearner<'a> {
         pool: ArrayView2<'a, f32>,
         held_out: ArrayView2<'a, f32>,
     ) -> Result<Self> {
+        let pool_share = pool.nrows() as f64 / (pool.nrows() + held_out.nrows()).max(1) as f64;
         Ok(Self {
             svm: IncrementalSvm::new(pool, params)?,
-            scores: [Scores::new(pool)?, Scores::new(held_out)?],
+            scores: [
+                Scores::new(pool)?.with_cache_share(pool_share),
+                Scores::new(held_out)?.with_cache_share(1.0 - pool_share),
+            ],
             classes: Vec::new(),
             compacted: Array2::default((0, 0)),
         })

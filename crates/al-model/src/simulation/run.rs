@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use al_data::counted;
 use al_loop::{Arm, ClassId, Experiment, HeldOut, Schedule, Split, Start, Trial, TrialData};
 use ndarray::Axis;
+use svm_prob::SvmParams;
 
 use super::folder::{Folder, Record, Run};
 use super::settings::checksum;
@@ -160,6 +161,16 @@ impl Simulation {
             }
             Ok(trial)
         };
+        // Each trial that is running has a learner of its own.
+        let n_running = rayon::current_num_threads().min(self.n_trials);
+        let cache_bytes = self
+            .model
+            .cache_bytes
+            .unwrap_or(SvmParams::default().cache_bytes);
+        let model = ModelOptions {
+            cache_bytes: Some(cache_bytes / n_running),
+            ..settings.model.clone()
+        };
         let experiment = Experiment {
             classes: &Vec::from_iter(labels.into_iter().map(ClassId)),
             held_out: match settings.test {
@@ -167,7 +178,7 @@ impl Simulation {
                 None => HeldOut::Random(settings.test_size),
             },
             prepare: &prepare,
-            learner: &*settings.model.learner(features.ncols()),
+            learner: &*model.learner(features.ncols()),
             arms: arms(settings),
             seed: settings.seed,
         };
