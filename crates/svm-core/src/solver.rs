@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::gram::Gram;
 use crate::smo::{Goal, Smo};
 use crate::warm_start::carry_over;
-use crate::working_set::Selector;
+use crate::working_set::{MAX_DIRECT, Selector};
 use crate::{Dual, Error, Example, Points};
 
 /// A pass ends after this many steps a member, before its `f32` gradients can drift.
@@ -76,7 +76,7 @@ impl<'a> Solver<'a> {
         dual.check_rows(self.gram.points())?;
         let examples = sorted_and_checked(examples, self.gram.points().features().nrows())?;
         carry_over(dual, &examples, &mut self.gram);
-        let report = self.optimise(dual);
+        let report = self.optimise(dual, self.params.tolerance, self.params.max_iterations);
         if !report.converged {
             tracing::debug!(
                 report.gap,
@@ -87,12 +87,7 @@ impl<'a> Solver<'a> {
         Ok(report)
     }
 
-    fn optimise(&mut self, dual: &mut Dual) -> Report {
-        let SolverParams {
-            tolerance,
-            max_iterations,
-            ..
-        } = self.params;
+    fn optimise(&mut self, dual: &mut Dual, tolerance: f64, max_iterations: u64) -> Report {
         let mut iterations = 0;
         let mut n_recruited = 0;
         loop {
@@ -127,13 +122,22 @@ impl<'a> Solver<'a> {
                 max_steps: (max_iterations - iterations)
                     .min(STEPS_PER_MEMBER * members.len() as u64),
             };
-            iterations += self.smo.run(
-                &mut self.gram,
-                &positions,
-                &mut members,
-                goal,
-                block_bytes(self.params),
-            );
+            if members.len() <= MAX_DIRECT {
+                iterations += self.smo.run(
+                    &mut self.gram,
+                    &positions,
+                    &mut members,
+                    goal,
+                    block_bytes(self.params),
+                );
+            } else {
+                let mut part = Dual { variables: members };
+                iterations += self
+                    .optimise(&mut part, goal.gap, goal.max_steps)
+                    .iterations;
+                members = part.variables;
+                self.gram.bind(variables);
+            }
 
             let mut changes = Vec::with_capacity(members.len());
             n_recruited = 0;

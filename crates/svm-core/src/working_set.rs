@@ -7,6 +7,9 @@ use crate::dual::{Survey, Variable};
 /// Free variables beyond this many compete for a place like any other, to bound a pass's block.
 const MAX_FREE: usize = 4096;
 
+/// The largest working set that SMO takes whole. A larger one is solved in passes of its own.
+pub const MAX_DIRECT: usize = 2 * MAX_FREE;
+
 /// Violations beyond this rank alike, so that an even sample of them is taken. Where classes
 /// overlap, the very worst are outliers, and a boundary fitted to those alone swings wildly.
 const GROSS_VIOLATION: f32 = 0.2;
@@ -30,9 +33,11 @@ impl Selector {
         n_recruited: usize,
     ) -> Vec<usize> {
         let (n, n_free, bias) = (variables.len(), survey.n_free, survey.bias());
-        let keep_free = n_free <= MAX_FREE;
+        let per_side = places_per_side(n, survey, n_recruited);
+        // Too many free variables for SMO still make a problem of their own, if it is far smaller.
+        let keep_free = n_free <= MAX_FREE || 2 * (n_free + 2 * per_side) <= n;
         let (n_kept, per_side) = if keep_free {
-            (n_free, places_per_side(n, survey, n_recruited))
+            (n_free, per_side)
         } else {
             (0, MAX_FREE / 2)
         };
@@ -83,7 +88,7 @@ fn places_per_side(n_variables: usize, survey: Survey, n_recruited: usize) -> us
     let wanted = floor
         .max(n_recruited)
         .max(survey.n_free / 4)
-        .clamp(32, 1024);
+        .clamp(32, 1024.max(n_variables / 16));
     // Sweeps take whole blocks, so filling the last one is free.
     ((survey.n_free + 2 * wanted).next_multiple_of(WIDTH) - survey.n_free) / 2
 }

@@ -169,6 +169,31 @@ fn a_narrow_kernel_that_frees_every_row_converges() {
 }
 
 #[test]
+fn a_working_set_too_large_for_smo_is_solved_in_passes_of_its_own() {
+    // Labels that are pure noise make every row a support vector, and the working sets huge.
+    let (features, _) = waves(70_000, 2, 0.0);
+    let examples: Vec<_> = (0..70_000)
+        .map(|row| example(row, row % 2 == 0, 0.01))
+        .collect();
+    let points = Points::new(features.view(), KERNELS[0]).unwrap();
+    let dual = fit(&points, &examples, SolverParams::default());
+    let support = dual.support();
+    for Example { row, sign, cost } in examples.into_iter().step_by(701) {
+        let term =
+            |&(i, beta): &(usize, f64)| beta * KERNELS[0].value(features.row(i), features.row(row));
+        let margin = sign.value() * (support.iter().map(term).sum::<f64>() + dual.bias());
+        let alpha = support
+            .iter()
+            .find(|s| s.0 == row)
+            .map_or(0.0, |s| s.1.abs());
+        assert!(
+            (alpha == 0.0 || margin < 1.0015) && (alpha == cost || margin > 0.9985),
+            "{alpha}, {margin}"
+        );
+    }
+}
+
+#[test]
 fn the_iteration_cap_is_reported_and_the_fit_can_be_resumed() {
     let (features, examples) = waves(300, 3, 10.0);
     let points = Points::new(features.view(), KERNELS[0]).unwrap();
