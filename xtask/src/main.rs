@@ -3,6 +3,7 @@
 mod bench;
 mod datasets;
 mod efficiency;
+mod markdown;
 mod replicate;
 
 use std::process::ExitCode;

@@ -17,7 +17,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
 use crate::efficiency;
-use crate::replicate::markdown::Markdown;
+use crate::markdown::Markdown;
 use cases::Case;
 use peer::Peer;
 

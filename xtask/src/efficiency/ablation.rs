@@ -7,8 +7,8 @@ use al_loop::{DensityHybrid, Random, Uncertainty};
 use svm_prob::Tuner;
 
 use super::protocol::{Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference};
+use crate::markdown::Markdown;
 use crate::replicate::claim::Figure;
-use crate::replicate::markdown::Markdown;
 
 /// Runs end here: the parts matter most early, and the later rounds take two thirds of the time.
 const BUDGET: usize = 200;

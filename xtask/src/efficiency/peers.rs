@@ -8,9 +8,9 @@ use super::protocol::{
     BATCH_SIZE, BUDGETS, Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference, split,
 };
 use crate::bench::peer::{Peer, in_checkout};
+use crate::markdown::Markdown;
 use crate::replicate::claim::Figure;
 use crate::replicate::data::Dataset;
-use crate::replicate::markdown::Markdown;
 
 /// The keys of `CLASSIFIERS` in `xtask/peers/label_efficiency.py`.
 const CLASSIFIERS: [&str; 3] = ["svc", "logistic", "forest"];

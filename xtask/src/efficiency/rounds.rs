@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::protocol::BATCH_SIZE;
-use crate::replicate::markdown::Markdown;
+use crate::markdown::Markdown;
 
 /// Rows, features, classes, and labels to begin with.
 const POOLS: [[usize; 4]; 4] = [

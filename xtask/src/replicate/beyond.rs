@@ -13,11 +13,11 @@ use al_plot::{Mark, Plot, Series};
 use super::baseline::Measure;
 use super::claim::{Claim, Figure, POSITIVE, Verdict};
 use super::data::Dataset;
-use super::markdown::Markdown;
 use super::output::Output;
 use super::report::Chapter;
 use super::{Effort, SEED, trials, yuan};
 use crate::datasets::Missing;
+use crate::markdown::Markdown;
 
 /// Labels in the start, and in each later round, on plankton.
 const START_SIZE: usize = 20;

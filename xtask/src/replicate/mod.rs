@@ -5,7 +5,6 @@ mod beyond;
 pub mod claim;
 pub mod data;
 mod luo;
-pub mod markdown;
 mod output;
 mod report;
 mod trials;

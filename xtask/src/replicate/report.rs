@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Effort;
 use super::baseline::Measure;
 use super::claim::Claim;
-use super::markdown::Markdown;
+use crate::markdown::Markdown;
 
 const QUICK_NOTE: &str = "This was a quick run, with a few short trials. Its figures and verdicts say nothing about the papers.";
 

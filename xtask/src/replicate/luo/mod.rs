@@ -8,9 +8,9 @@ mod write_up;
 use self::study::Study;
 use super::Effort;
 use super::data::Dataset;
-use super::markdown::Markdown;
 use super::output::Output;
 use super::report::Chapter;
+use crate::markdown::Markdown;
 
 /// The stand-in for the paper's images, and a table that needs no download.
 pub const DATASETS: [&str; 2] = ["plankton", "satimage"];

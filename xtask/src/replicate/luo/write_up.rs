@@ -10,8 +10,8 @@ use super::study::{
     ROWS_PER_CLASS, SETTINGS, Setting, Strategy, Study, support_vector_slope, support_vectors,
 };
 use super::two_class;
+use crate::markdown::Markdown;
 use crate::replicate::claim::{Figure, NEGATIVE, Verdict};
-use crate::replicate::markdown::Markdown;
 use crate::replicate::output::Output;
 use crate::replicate::trials::mean_curve;
 

@@ -9,8 +9,8 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::study::Selector;
+use crate::markdown::Markdown;
 use crate::replicate::SEED;
-use crate::replicate::markdown::Markdown;
 use crate::replicate::output::Output;
 
 /// Each class is a unit Gaussian around one of these. The paper does not give its own points.

@@ -11,9 +11,9 @@ use self::study::{Study, TRAININGS};
 use super::Effort;
 use super::baseline::Measure;
 use super::data::Dataset;
-use super::markdown::Markdown;
 use super::output::Output;
 use super::report::Chapter;
+use crate::markdown::Markdown;
 
 /// Runs section 4 with each trainer, and writes the plots and `yuan.csv`.
 pub fn replicate(datasets: &[Dataset], effort: Effort, output: &Output) -> anyhow::Result<Chapter> {

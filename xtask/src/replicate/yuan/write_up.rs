@@ -7,8 +7,8 @@ use al_plot::{Mark, Plot, Point, Series};
 
 use super::study::Selector::{self, Border, Centre, Hybrid, Random};
 use super::study::{Cell, Outcome, Study};
+use crate::markdown::Markdown;
 use crate::replicate::claim::Figure;
-use crate::replicate::markdown::Markdown;
 use crate::replicate::output::Output;
 use crate::replicate::trials::mean_curve;
 
