@@ -219,8 +219,10 @@ fn from_no_labels(
         [budget.to_string()].into_iter().chain(cells).collect()
     };
     body.table(&["Labels", "`auto`", "Random"], BUDGETS.map(row));
+    // Random comes last among the arms, and takes the first colour, as in the other plots.
     let series = arms
         .iter()
+        .rev()
         .enumerate()
         .map(|(colour, (name, curves))| Series {
             name: (*name).into(),
