@@ -123,8 +123,8 @@ impl Npy {
     }
 }
 
-/// A matrix's header is short and flat. `npyz` allocates whatever length is declared, and takes
-/// exponential time over nested brackets.
+/// A matrix's header is short and flat. `npyz` allocates whatever length is declared, takes
+/// exponential time over nested brackets, and overflows on a huge shape.
 fn check_header(head: &[u8]) -> Result<()> {
     let text = match *head {
         [_, _, _, _, _, _, 1, _, low, high, ref rest @ ..]
@@ -133,12 +133,25 @@ fn check_header(head: &[u8]) -> Result<()> {
         }
         _ => None,
     };
-    match text.map(|text| text.iter().filter(|byte| b"([{".contains(byte)).count()) {
-        Some(..=4) => Ok(()),
+    let is_flat = |text: &[u8]| text.iter().filter(|byte| b"([{".contains(byte)).count() <= 4;
+    match text {
+        Some(text) if is_flat(text) && has_countable_shape(text) => Ok(()),
         _ => Err(Fault::new(
             "its header is not that of a plain matrix; save a 2-D array of numbers with numpy.save",
         )),
     }
+}
+
+/// Whether the numbers in a header are decimal, and their product fits 64 bits.
+fn has_countable_shape(header: &[u8]) -> bool {
+    String::from_utf8_lossy(header)
+        .split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'))
+        .filter(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+        // Python 2 ended long integers with an `L`. A zero would hide the other factors.
+        .try_fold(1_u64, |product, word| {
+            product.checked_mul(word.trim_end_matches('L').parse::<u64>().ok()?.max(2))
+        })
+        .is_some()
 }
 
 fn gather(plan: &Plan, len: usize, value_at: impl Fn(usize, usize) -> f64) -> Result<Rows> {

@@ -89,6 +89,14 @@ fn damaged_and_foreign_files_are_named_as_such() {
             npy("<f4", false, &"[".repeat(50), []),
             "not that of a plain matrix",
         ),
+        (
+            npy("<f4", false, "(2, 18446744073709551615)", []),
+            "not that of a plain matrix",
+        ),
+        (
+            npy("<f4", false, "(2, 0xffffffffffffffff)", []),
+            "not that of a plain matrix",
+        ),
         (npy("|u1", false, "(1, 2, 2)", [0; 4]), "shape [1, 2, 2]"),
         (
             npy("<U1", false, "(1, 1)", [0; 4]),
