@@ -105,6 +105,20 @@ impl Tally {
             high: remaining(n * (1.0 - mid_p_lower(n - hits, n))),
         }
     }
+
+    /// As [`Tally::rate`], for hits scored by models that saw fewer labels than the real one.
+    ///
+    /// Those err a little more often, which decides the upper end when misses are few. So that end
+    /// forgives one miss.
+    pub fn understated_rate(&self) -> Estimate {
+        let (mut forgiving, rate) = (*self, self.rate(0.5));
+        let forgiven = self.sampled[0].min(1.0);
+        forgiving.sampled = [self.sampled[0] - forgiven, self.sampled[1] + forgiven];
+        Estimate {
+            high: forgiving.rate(0.5).high.max(rate.high),
+            ..rate
+        }
+    }
 }
 
 impl FromIterator<(Weight, bool)> for Tally {
@@ -169,6 +183,25 @@ mod tests {
             let coverage: f64 = covering.map(|(hits, _)| binomial.pmf(hits)).sum();
             assert!(coverage > 0.92, "{coverage} at {rate}");
         }
+    }
+
+    #[test]
+    fn an_understated_rate_forgives_one_miss_at_its_upper_end_only() {
+        let (plain, lenient) = (
+            sample(198, 200).rate(0.5),
+            sample(198, 200).understated_rate(),
+        );
+        assert_eq!(
+            lenient,
+            Estimate {
+                high: sample(199, 200).rate(0.5).high,
+                ..plain
+            }
+        );
+        assert_eq!(
+            sample(200, 200).understated_rate().high,
+            sample(200, 200).rate(0.5).high
+        );
     }
 
     #[test]

@@ -224,7 +224,7 @@ impl Auditor<'_> {
             self.tally(|index, answer| Some(stage.predictions[index] == Some(answer.class()?)));
         (self.has_sample() && right.is_informative()).then(|| CurvePoint {
             n_labelled: stage.n_labelled,
-            accuracy: right.rate(0.5).among(self.n_left, self.n_audited),
+            accuracy: right.understated_rate().among(self.n_left, self.n_audited),
         })
     }
 
