@@ -8,6 +8,9 @@ use crate::project::Weight;
 /// The probability left out on each side.
 const TAIL: f64 = 0.025;
 
+/// The share of errors that goes when labels grow by a quarter, if errors fall as their cube root.
+const EXCESS_MISSES: f64 = 0.07;
+
 /// A value with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Estimate {
@@ -108,11 +111,13 @@ impl Tally {
 
     /// As [`Tally::rate`], for hits scored by models that saw fewer labels than the real one.
     ///
-    /// Those err a little more often, which decides the upper end when misses are few. So that end
-    /// forgives one miss.
+    /// Those err a little more often, so the upper end forgives [`EXCESS_MISSES`] of the misses, and
+    /// at least one.
     pub fn understated_rate(&self) -> Estimate {
         let (mut forgiving, rate) = (*self, self.rate(0.5));
-        let forgiven = self.sampled[0].min(1.0);
+        let forgiven = (EXCESS_MISSES * self.sampled[0])
+            .max(1.0)
+            .min(self.sampled[0]);
         forgiving.sampled = [self.sampled[0] - forgiven, self.sampled[1] + forgiven];
         Estimate {
             high: forgiving.rate(0.5).high.max(rate.high),
@@ -186,7 +191,7 @@ mod tests {
     }
 
     #[test]
-    fn an_understated_rate_forgives_one_miss_at_its_upper_end_only() {
+    fn an_understated_rate_forgives_misses_at_its_upper_end_only() {
         let (plain, lenient) = (
             sample(198, 200).rate(0.5),
             sample(198, 200).understated_rate(),
@@ -197,6 +202,10 @@ mod tests {
                 high: sample(199, 200).rate(0.5).high,
                 ..plain
             }
+        );
+        assert!(
+            (sample(100, 200).understated_rate().high - sample(107, 200).rate(0.5).high).abs()
+                < 1e-8
         );
         assert_eq!(
             sample(200, 200).understated_rate().high,
