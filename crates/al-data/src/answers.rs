@@ -8,7 +8,7 @@ use crate::format::{Hints, Naming, Outline, Source};
 use crate::labels::is_label;
 use crate::reader::Reader;
 use crate::rows::Plan;
-use crate::spelling::tidy;
+use crate::text::tidy;
 use crate::{Error, Header, Label, ReadOptions};
 
 /// One row of an answers file.

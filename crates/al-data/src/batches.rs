@@ -1,11 +1,14 @@
 //! A file's features, a few megabytes at a time.
 
+use std::path::Path;
+
 use ndarray::Array2;
 
-use crate::binding::Binding;
+use crate::binding::{Binding, Wanted};
 use crate::encode::encode;
 use crate::error::{Fault, Result};
-use crate::{Error, Ids, Report, Schema};
+use crate::format::Source;
+use crate::{Error, Ids, ReadOptions, Report, Schema};
 
 /// Consecutive rows of a file.
 #[derive(Clone, Debug)]
@@ -23,22 +26,34 @@ pub struct Batch {
 /// merge each object's rows, and a workbook's distinct texts are held.
 pub struct Batches<'a> {
     schema: &'a Schema,
+    source: Source,
     binding: Binding,
     has_ended: bool,
 }
 
-impl<'a> Batches<'a> {
-    pub(crate) fn new(schema: &'a Schema, mut binding: Binding) -> Self {
+impl Schema {
+    /// Like [`read`](Self::read), but a few megabytes at a time and without labels.
+    pub fn batches(
+        &self,
+        path: impl AsRef<Path>,
+        options: &ReadOptions,
+    ) -> Result<Batches<'_>, Error> {
+        let (source, outline) = Binding::open_source(self, path.as_ref(), options)?;
+        let mut binding = Binding::new(self, &outline, options, Wanted::Features)
+            .map_err(|fault| source.places.locate(fault))?;
         if let Some(merger) = &mut binding.reader.merger {
             merger.keeps_objects = false;
         }
-        Self {
-            schema,
+        Ok(Batches {
+            schema: self,
+            source,
             binding,
             has_ended: false,
-        }
+        })
     }
+}
 
+impl Batches<'_> {
     /// What has been done to the rows so far.
     pub fn report(&self) -> Report {
         let mut report = self.binding.report.clone();
@@ -48,19 +63,19 @@ impl<'a> Batches<'a> {
 
     /// The share of the file that has been read, from 0 to 1, for a progress bar.
     pub fn progress(&self) -> f64 {
-        self.binding.source.progress()
+        self.source.progress()
     }
 
     fn read(&mut self) -> Result<Option<Batch>> {
         let binding = &mut self.binding;
-        let Some(mut rows) = binding.reader.read_some(&mut binding.source)? else {
+        let Some(mut rows) = binding.reader.read_some(&mut self.source)? else {
             return if binding.reader.n_rows == 0 {
                 Err(Fault::no_rows())
             } else {
                 Ok(None)
             };
         };
-        binding.learn_words(self.schema, &rows);
+        self.schema.look_up_words(&mut binding.inputs, &rows);
         let (features, _) = encode(self.schema, &binding.inputs, &mut rows, &mut binding.report)?;
         Ok(Some(Batch {
             features,
@@ -78,7 +93,7 @@ impl Iterator for Batches<'_> {
         }
         let batch = self
             .read()
-            .map_err(|fault| self.binding.source.places.locate(fault))
+            .map_err(|fault| self.source.places.locate(fault))
             .transpose();
         self.has_ended = !matches!(batch, Some(Ok(_)));
         batch

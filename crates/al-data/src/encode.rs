@@ -1,15 +1,17 @@
 //! Turns rows as read into the feature matrix, in the memory that they already have.
 
+use std::collections::HashMap;
+
 use ndarray::Array2;
 
+use crate::columns::category_key;
 use crate::error::Result;
 use crate::limits::check_cells;
 use crate::rows::Rows;
-use crate::schema::Column;
-use crate::{Report, Schema};
+use crate::{Report, Role, Schema, class_key};
 
 /// In place of a category's index: a word that is none of the categories.
-pub(crate) const UNKNOWN: f32 = -1.0;
+const UNKNOWN: f32 = -1.0;
 
 /// Where one of a schema's columns is, in a file and in its [`Rows`].
 pub(crate) struct Input {
@@ -29,6 +31,23 @@ impl Values {
         match self {
             Self::Numbers { slot } => rows.numbers[row * rows.n_numbers + slot],
             Self::Words { slot, by_code } => by_code[rows.words[*slot].codes[row] as usize],
+        }
+    }
+}
+
+impl Schema {
+    /// Finds the words that `rows` has among the categories.
+    pub(crate) fn look_up_words(&self, inputs: &mut [Input], rows: &Rows) {
+        for (column, input) in self.0.columns.iter().zip(inputs) {
+            if let Values::Words { slot, by_code } = &mut input.values {
+                let keys = column.categories.iter().map(|name| class_key(name));
+                let known: HashMap<_, _> = keys.zip(0_u16..).collect();
+                let index = |key| known.get(&key).copied().map_or(UNKNOWN, f32::from);
+                let spellings = rows.words[*slot].spellings();
+                *by_code = spellings
+                    .map(|(cell, _)| category_key(cell).map_or(f32::NAN, index))
+                    .collect();
+            }
         }
     }
 }
@@ -54,33 +73,23 @@ pub(crate) fn encode(
     let mut features = Vec::with_capacity(width);
     for row in (0..n_rows).map(|step| if widens { n_rows - 1 - step } else { step }) {
         let cells = row * width..(row + 1) * width;
-        if only_needs_filling
-            && !rows.numbers[cells.clone()]
-                .iter()
-                .fold(false, |any, value| any | value.is_nan())
-        {
+        if only_needs_filling && !has_nan(&rows.numbers[cells.clone()]) {
             continue;
         }
         features.clear();
         let mut is_incomplete = false;
-        for (
-            Column {
-                fill, categories, ..
-            },
-            input,
-        ) in schema.0.columns.iter().zip(inputs)
-        {
+        for (column, input) in schema.0.columns.iter().zip(inputs) {
             let mut value = input.values.get(rows, row);
-            let (is_missing, is_unknown) =
-                (value.is_nan(), !categories.is_empty() && value == UNKNOWN);
-            if let (true, Some(column)) = (is_missing || is_unknown, input.column) {
-                report.columns[column].n_imputed += usize::from(is_missing);
-                report.columns[column].n_unknown += usize::from(is_unknown);
+            let is_missing = value.is_nan();
+            let is_unknown = column.role() == Role::Category && value == UNKNOWN;
+            if let Some(at) = input.column {
+                report.columns[at].n_imputed += usize::from(is_missing);
+                report.columns[at].n_unknown += usize::from(is_unknown);
             }
             if is_missing {
-                (value, is_incomplete) = (*fill, true);
+                (value, is_incomplete) = (column.fill, true);
             }
-            match categories.len() {
+            match column.categories.len() {
                 0 => features.push(value),
                 n => features.extend((0..n).map(|index| f32::from(index as f32 == value))),
             }
@@ -96,4 +105,9 @@ pub(crate) fn encode(
         Array2::from_shape_vec((n_rows, width), cells).expect("every row has the same width"),
         incomplete,
     ))
+}
+
+/// Unlike `any`, this has no early exit, and so is vectorised.
+fn has_nan(values: &[f32]) -> bool {
+    values.iter().fold(false, |any, value| any | value.is_nan())
 }

@@ -1,5 +1,7 @@
 //! Makes a schema from a training file: the last word on each column, once all of it is known.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use crate::columns::{Choice, Content, Roles, category_key, is_row_counter, judge};
@@ -46,11 +48,7 @@ impl Training<'_> {
                 Verdict::Feature(column, values, merges) => {
                     // A model could not tell two columns of one name apart.
                     self.roles.directory.get(&title)?;
-                    let role = if column.categories.is_empty() {
-                        Role::Number
-                    } else {
-                        Role::Category
-                    };
+                    let role = column.role();
                     columns.push(column);
                     inputs.push(Input {
                         column: Some(at),
@@ -69,30 +67,25 @@ impl Training<'_> {
                 lines.join("; ") + "; add columns of numbers, or pass --use",
             ));
         }
-        let called = |role| {
-            let at = report
-                .columns
-                .iter()
-                .position(|column| column.role == role)?;
-            Some(self.outline.names[at].clone()).filter(|name| {
-                self.roles
-                    .directory
-                    .get(name)
-                    .is_ok_and(|found| found == Some(at))
-            })
-        };
         let schema = Schema(Stored {
             version: VERSION,
             naming: self.outline.naming,
             width,
             starts_with_key: self.roles.starts_with_key()
                 && !matches!(self.choices[0], Choice::Numbers | Choice::Label),
-            label: called(Role::Label),
-            id: called(Role::Id),
+            label: self.name_of(Choice::Label),
+            id: self.name_of(Choice::Id),
             columns,
         });
         check_columns(schema.n_features())?;
         Ok((schema, inputs))
+    }
+
+    /// The name of the label or id column, if that is enough to find it again.
+    fn name_of(&self, wanted: Choice) -> Option<String> {
+        let at = self.choices.iter().position(|&choice| choice == wanted)?;
+        let name = &self.outline.names[at];
+        (self.roles.directory.get(name).ok()? == Some(at)).then(|| name.clone())
     }
 
     fn verdict(&self, column: usize) -> Result<Verdict> {
@@ -108,26 +101,7 @@ impl Training<'_> {
             }
             (_, Slot::Number(slot)) => self.numbers(column, Values::Numbers { slot }),
             (Choice::Categories, Slot::Words(slot)) => self.categories(column, slot)?,
-            (_, Slot::Words(slot)) => {
-                match judge(&self.rows.words[slot].tally(), self.outline.notation) {
-                    Content::Numbers => {
-                        let value = |(cell, row)| {
-                            self.outline
-                                .notation
-                                .value(cell)
-                                .map_err(|fault| fault.in_row(row))
-                        };
-                        let by_code = self.rows.words[slot]
-                            .spellings()
-                            .map(value)
-                            .collect::<Result<_>>()?;
-                        self.numbers(column, Values::Words { slot, by_code })
-                    }
-                    Content::Other(reason) if !is_insisted => left_out(reason),
-                    _ if self.roles.is_ecotaxa && !is_insisted => left_out(Reason::Metadata),
-                    _ => self.categories(column, slot)?,
-                }
-            }
+            (_, Slot::Words(slot)) => self.undecided(column, slot)?,
             (_, Slot::Skip | Slot::Id) => {
                 unreachable!("the plan reads every column that may be a feature")
             }
@@ -147,6 +121,26 @@ impl Training<'_> {
             }
             _ => verdict,
         })
+    }
+
+    /// A column that was read as text, since its first rows did not show what it holds.
+    fn undecided(&self, column: usize, slot: usize) -> Result<Verdict> {
+        let (words, notation) = (&self.rows.words[slot], self.outline.notation);
+        match judge(&words.tally(), notation) {
+            Content::Numbers => {
+                let value = |(cell, row): (&str, usize)| {
+                    notation
+                        .value(cell.as_bytes())
+                        .map_err(|fault| fault.in_row(row))
+                };
+                let by_code = words.spellings().map(value).collect::<Result<_>>()?;
+                Ok(self.numbers(column, Values::Words { slot, by_code }))
+            }
+            _ if self.roles.insisted.contains(&column) => self.categories(column, slot),
+            Content::Other(reason) => Ok(left_out(reason)),
+            Content::Categories if self.roles.is_ecotaxa => Ok(left_out(Reason::Metadata)),
+            Content::Categories => self.categories(column, slot),
+        }
     }
 
     fn cells(&self, values: &Values) -> impl Iterator<Item = f32> {
@@ -215,7 +209,7 @@ impl Training<'_> {
     /// Whether each value goes with one class, and the values are few enough for that to mean
     /// something.
     fn repeats_label(&self, values: &Values) -> bool {
-        let mut class_of = std::collections::HashMap::new();
+        let mut class_of = HashMap::new();
         let mut labelled = self
             .cells(values)
             .zip(self.labels)

@@ -6,9 +6,9 @@ use crate::ecotaxa::{self, AnnotationStatus, EcoTaxaObject};
 use crate::error::{Fault, Result, counted, listed};
 use crate::format::{Naming, Outline};
 use crate::limits::MAX_CLASSES;
-use crate::number::trim;
-use crate::rows::{Rows, Words};
+use crate::rows::{Plan, Rows};
 use crate::spelling::{Vocabulary, class_key};
+use crate::text::trim;
 
 /// How R, pandas, Excel and UCI write a label that is not there. Other marks of a missing feature,
 /// such as `na` and `null`, could be classes.
@@ -23,20 +23,29 @@ pub(crate) struct LabelColumn {
     pub slot: usize,
 }
 
-/// Each row's class, and the classes' names.
-pub(crate) type Labels = (Vec<Option<usize>>, Vec<String>);
+impl LabelColumn {
+    pub fn new(column: usize, plan: &mut Plan) -> Self {
+        Self {
+            column,
+            slot: plan.add_words(column),
+        }
+    }
+}
+
+pub(crate) struct Labels {
+    /// Each row's index into `classes`.
+    pub of_rows: Vec<Option<usize>>,
+    pub classes: Vec<String>,
+}
 
 pub(crate) fn read_labels(
-    label: Option<LabelColumn>,
+    LabelColumn { column, slot }: LabelColumn,
     outline: &Outline,
     rows: &Rows,
     objects: Option<&[EcoTaxaObject]>,
     report: &mut Report,
 ) -> Result<Labels> {
-    let Some(LabelColumn { column, slot }) = label else {
-        return Ok((vec![None; rows.len], Vec::new()));
-    };
-    let (title, words): (_, &Words) = (outline.title(column), &rows.words[slot]);
+    let (title, words) = (outline.title(column), &rows.words[slot]);
     let objects = objects.filter(|_| name_key(&title) == ecotaxa::CATEGORY_COLUMN);
     let counts = |row: usize| {
         objects.is_none_or(|objects| objects[row].status == AnnotationStatus::Validated)
@@ -66,11 +75,7 @@ pub(crate) fn read_labels(
         ));
     }
 
-    let key = if outline.naming == Naming::Index {
-        libsvm_key
-    } else {
-        class_key
-    };
+    let key = label_key(outline.naming);
     let key = |cell: &str| is_label(cell).then(|| key(cell));
     // Far too many spellings are refused without the work of merging them.
     check_classes(&tally, 20 * MAX_CLASSES).map_err(|fault| fault.in_column(&title))?;
@@ -85,7 +90,10 @@ pub(crate) fn read_labels(
     report.merges.extend(merges);
     let labels =
         (0..rows.len).map(|row| name_of[words.codes[row] as usize].filter(|_| counts(row)));
-    Ok((labels.collect(), names))
+    Ok(Labels {
+        of_rows: labels.collect(),
+        classes: names,
+    })
 }
 
 /// Whether a cell of a label column names a class, and is not empty or a mark such as `NA`.
@@ -93,8 +101,16 @@ pub fn is_label(cell: &str) -> bool {
     !trim(cell).is_empty() && !NO_LABEL.contains(&trim(cell))
 }
 
+/// What groups the spellings of a class in a file of this kind.
+pub(crate) fn label_key(naming: Naming) -> fn(&str) -> String {
+    match naming {
+        Naming::Index => libsvm_key,
+        Naming::Header | Naming::Position => class_key,
+    }
+}
+
 /// LIBSVM's labels are numbers, so `+1` is `1`.
-pub(crate) fn libsvm_key(name: &str) -> String {
+fn libsvm_key(name: &str) -> String {
     name.parse::<f64>()
         .map_or_else(|_| class_key(name), |number| (number + 0.0).to_string())
 }

@@ -2,6 +2,7 @@
 
 use crate::Decimal;
 use crate::error::{Fault, Result, quoted};
+use crate::text::{trim, utf8};
 
 /// Marks between thousands that no one uses as a decimal mark.
 const PLAIN_GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -32,22 +33,28 @@ impl Notation {
         [Decimal::Point, Decimal::Comma].map(|mark| Self(Some(mark)).number(cell))
     }
 
-    /// Whether `1.234` means what a programming language takes it to mean.
-    pub fn reads_plain_numbers(self) -> bool {
-        self.0 != Some(Decimal::Comma)
+    /// The value of a cell with no padding and no marks between thousands, which nearly all are.
+    #[inline]
+    fn plain(self, cell: &[u8]) -> Option<f32> {
+        if self.0 != Some(Decimal::Comma) {
+            return fast_float2::parse(cell).ok();
+        }
+        let mut buffer = [0; 32];
+        let with_point = buffer.get_mut(..cell.len())?;
+        for (swapped, &byte) in with_point.iter_mut().zip(cell) {
+            *swapped = match byte {
+                b',' => b'.',
+                b'.' => return None,
+                other => other,
+            };
+        }
+        fast_float2::parse(with_point).ok()
     }
 
     /// The number in a trimmed cell, which may be infinite but is never NaN.
     pub fn number(self, cell: &str) -> Option<f32> {
-        let plain = |text: &str| {
-            fast_float2::parse::<f32, _>(text)
-                .ok()
-                .filter(|value| !value.is_nan())
-        };
-        if let Some(value) =
-            plain(cell).filter(|_| self.reads_plain_numbers() || !cell.contains('.'))
-        {
-            return Some(value);
+        if let Some(value) = self.plain(cell.as_bytes()) {
+            return (!value.is_nan()).then_some(value);
         }
         let (decimal, group) = match self.0 {
             None => {
@@ -76,18 +83,26 @@ impl Notation {
         if whole.len() < digits.len() {
             text.extend([".", fraction]);
         }
-        plain(&text).map(|value| {
-            if cell.starts_with(['-', '−']) {
-                -value
-            } else {
-                value
-            }
-        })
+        let sign = if cell.starts_with(['-', '−']) {
+            -1.0
+        } else {
+            1.0
+        };
+        text.parse().ok().map(|value: f32| sign * value)
     }
 
     /// The value of a cell in a numeric column: finite, or NaN if it is missing.
-    pub fn value(self, cell: &str) -> Result<f32> {
-        let cell = trim(cell);
+    #[inline]
+    pub fn value(self, cell: &[u8]) -> Result<f32> {
+        match self.plain(cell) {
+            Some(value) if value.is_finite() => Ok(value),
+            _ => self.unusual_value(cell),
+        }
+    }
+
+    #[cold]
+    fn unusual_value(self, cell: &[u8]) -> Result<f32> {
+        let cell = trim(utf8(cell)?);
         match self.number(cell) {
             Some(value) if value.is_finite() => Ok(value),
             Some(_) => Err(infinite(cell)),
@@ -127,13 +142,6 @@ pub(crate) fn infinite(cell: &str) -> Fault {
 pub(crate) fn is_missing(cell: &str) -> bool {
     const MARKS: [&str; 9] = ["", "?", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null"];
     MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
-}
-
-/// A cell without its padding, which in some exports is NULs or invisible marks.
-pub(crate) fn trim(cell: &str) -> &str {
-    cell.trim_matches(|letter: char| {
-        letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}')
-    })
 }
 
 #[cfg(test)]

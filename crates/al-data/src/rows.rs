@@ -3,9 +3,8 @@
 use indexmap::IndexMap;
 
 use crate::Ids;
-use crate::error::{Fault, Result};
-use crate::number::trim;
-use crate::output::without_guard;
+use crate::error::Result;
+use crate::text::{trim, utf8, without_guard};
 
 /// Where a column's cells go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +98,14 @@ impl Rows {
         }
     }
 
+    /// Begins a row whose numbers are all `fill`, and gives the place of the first.
+    pub fn add_row(&mut self, fill: f32) -> usize {
+        let start = self.numbers.len();
+        self.numbers.resize(start + self.n_numbers, fill);
+        self.len += 1;
+        start
+    }
+
     /// Adds a cell of the current row to a slot that takes text.
     pub fn push_text(&mut self, slot: Slot, cell: &[u8]) -> Result<()> {
         match slot {
@@ -143,12 +150,6 @@ pub(crate) fn retain_rows<T: Copy>(cells: &mut Vec<T>, width: usize, keep: &[boo
         end += width;
     }
     cells.truncate(end);
-}
-
-pub(crate) fn utf8(cell: &[u8]) -> Result<&str> {
-    str::from_utf8(cell).map_err(|_| {
-        Fault::new("the file begins as UTF-8, but this cell is not; save the whole file as UTF-8")
-    })
 }
 
 /// A column of text, with each spelling stored once.

@@ -1,15 +1,13 @@
 //! How a training file's columns became features, kept so that other files get the same ones.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use crate::binding::{Binding, Wanted};
+use crate::Role;
 use crate::format::Naming;
 use crate::limits::{MAX_CATEGORIES, MAX_COLUMNS};
-use crate::{Batches, Error, ReadOptions, Table};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -47,6 +45,22 @@ impl Column {
     pub fn n_features(&self) -> usize {
         self.categories.len().max(1)
     }
+
+    pub fn role(&self) -> Role {
+        if self.categories.is_empty() {
+            Role::Number
+        } else {
+            Role::Category
+        }
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        if self.categories.is_empty() {
+            return vec![self.name.clone()];
+        }
+        let name = |category| format!("{}={category}", self.name);
+        self.categories.iter().map(name).collect()
+    }
 }
 
 impl Schema {
@@ -57,16 +71,11 @@ impl Schema {
 
     /// A name for each feature: its column's, or `column=category`.
     pub fn feature_names(&self) -> Vec<String> {
-        let names = |Column {
-                         name, categories, ..
-                     }: &Column| match categories.len() {
-            0 => vec![name.clone()],
-            _ => categories
-                .iter()
-                .map(|category| format!("{name}={category}"))
-                .collect(),
-        };
-        self.0.columns.iter().flat_map(names).collect()
+        self.0
+            .columns
+            .iter()
+            .flat_map(Column::feature_names)
+            .collect()
     }
 
     /// The names of the columns that the features come from.
@@ -88,25 +97,6 @@ impl Schema {
             })
         })
     }
-
-    /// Reads a whole file into the features of this schema: a test set, or more of a pool.
-    ///
-    /// Columns match by name, in any order. The label and id columns are those of `options` or
-    /// else, if the file has them, those of the training file; the lists of columns in `options`
-    /// have no effect. See [`Table::align_classes`] to give the classes a model's indices.
-    pub fn read(&self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<Table, Error> {
-        Table::read_as(self, path.as_ref(), options)
-    }
-
-    /// Like [`read`](Self::read), but a few megabytes at a time and without labels.
-    pub fn batches(
-        &self,
-        path: impl AsRef<Path>,
-        options: &ReadOptions,
-    ) -> Result<Batches<'_>, Error> {
-        Binding::open(self, path.as_ref(), options, Wanted::Features)
-            .map(|binding| Batches::new(self, binding))
-    }
 }
 
 impl From<Schema> for Stored {
@@ -126,40 +116,31 @@ impl TryFrom<Stored> for Schema {
             ));
         }
         let schema = Self(stored);
-        let Stored {
-            naming,
-            width,
-            label,
-            id,
-            columns,
-            ..
-        } = &schema.0;
-        let mut names = HashSet::new();
-        let mut all_names = columns
-            .iter()
-            .map(|column| &column.name)
-            .chain(label)
-            .chain(id);
-        let is_place = |name: &str| {
-            name.parse()
-                .is_ok_and(|number: usize| (1..=*width).contains(&number))
-        };
-        let has_valid_fill = |Column {
-                                  fill, categories, ..
-                              }: &Column| match categories.len() {
-            0 => fill.is_finite(),
+        if !(1..=MAX_COLUMNS).contains(&schema.n_features()) || !schema.0.is_consistent() {
+            return Err("the stored columns are damaged".to_owned());
+        }
+        Ok(schema)
+    }
+}
+
+impl Stored {
+    fn is_consistent(&self) -> bool {
+        let has_valid_fill = |column: &Column| match column.categories.len() {
+            0 => column.fill.is_finite(),
             n => {
                 n <= MAX_CATEGORIES
-                    && *naming != Naming::Index
-                    && (0..n).any(|index| index as f32 == *fill)
+                    && self.naming != Naming::Index
+                    && (0..n).any(|index| index as f32 == column.fill)
             }
         };
-        let is_valid = (1..=MAX_COLUMNS).contains(&schema.n_features())
-            && columns.iter().all(has_valid_fill)
-            && all_names
-                .all(|name| names.insert(name) && (*naming != Naming::Position || is_place(name)));
-        is_valid
-            .then_some(schema)
-            .ok_or_else(|| "the stored columns are damaged".to_owned())
+        let is_valid_name = |name: &str| {
+            let is_place = |number| (1..=self.width).contains(&number);
+            self.naming != Naming::Position || name.parse().is_ok_and(is_place)
+        };
+        let features = self.columns.iter().map(|column| &column.name);
+        let mut names = features.chain(&self.label).chain(&self.id);
+        let mut seen = HashSet::new();
+        self.columns.iter().all(has_valid_fill)
+            && names.all(|name| is_valid_name(name) && seen.insert(name))
     }
 }

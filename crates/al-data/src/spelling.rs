@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::number::trim;
+use crate::text::tidy;
 
 /// Spellings that were taken as one name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -46,16 +46,6 @@ pub fn class_key(name: &str) -> String {
     } else {
         lower
     }
-}
-
-/// Text with single spaces and composed accents.
-pub(crate) fn tidy(text: &str) -> String {
-    trim(text)
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .nfc()
-        .collect()
 }
 
 /// The distinct names among a column's spellings.

@@ -1,20 +1,14 @@
 //! A whole file as a feature matrix with labels and ids.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ndarray::Array2;
 
-use crate::binding::{Binding, Wanted};
-use crate::columns::{Choice, Roles};
-use crate::encode::encode;
-use crate::error::{Fault, Result, quoted};
-use crate::fit::Training;
-use crate::format::{Hints, Naming, Outline, Source};
-use crate::labels::{LabelColumn, libsvm_key, read_labels};
-use crate::reader::Reader;
-use crate::rows::{Plan, retain_rows};
-use crate::{EcoTaxaObject, Error, Ids, ReadOptions, Report, Role, Schema, class_key};
+use crate::error::{Fault, quoted};
+use crate::labels::label_key;
+use crate::rows::retain_rows;
+use crate::{EcoTaxaObject, Error, Ids, Report, Role, Schema};
 
 /// A table, ready to learn from. Its rows are in the file's order.
 #[derive(Clone, Debug)]
@@ -40,116 +34,6 @@ pub struct Table {
 }
 
 impl Table {
-    /// Reads a table in any of the crate's formats, and works out whatever `options` leaves open.
-    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let (mut source, outline) = Source::open(path, &Hints::new(options))?;
-        Self::fit(path, &mut source, &outline, options).map_err(|fault| source.places.locate(fault))
-    }
-
-    fn fit(
-        path: &Path,
-        source: &mut Source,
-        outline: &Outline,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let roles = Roles::new(outline, options)?;
-        let label = roles.find_label()?;
-        let id = roles.find_id(label)?;
-        let width = outline.names.len();
-        let choices = (0..width)
-            .map(|column| roles.choose(column, label, id))
-            .collect::<Result<Vec<_>>>()?;
-        let mut plan = Plan::new(width, id);
-        for (column, choice) in choices.iter().enumerate() {
-            match choice {
-                Choice::Numbers => _ = plan.add_numbers(Some(column)),
-                Choice::Categories | Choice::Undecided => _ = plan.add_words(column),
-                Choice::Label | Choice::Id | Choice::LeaveOut(_) => {}
-            }
-        }
-        let label = label.map(|column| LabelColumn {
-            column,
-            slot: plan.add_words(column),
-        });
-        let slots = plan.slots.clone();
-
-        let mut reader = Reader::new(plan, &roles)?;
-        let mut rows = reader.read_all(source, outline.n_rows)?;
-        let mut report = Report {
-            notes: outline.notes.iter().cloned().chain(reader.note()).collect(),
-            ..Report::default()
-        };
-        let ecotaxa = reader.merger.map(|merger| merger.objects);
-        let (labels, classes) =
-            read_labels(label, outline, &rows, ecotaxa.as_deref(), &mut report)?;
-        if label.is_none() && outline.naming == Naming::Position {
-            report.notes.push(
-                "no column was taken as the label; if one is, pass --label with its number"
-                    .to_owned(),
-            );
-        }
-        let training = Training {
-            outline,
-            roles: &roles,
-            choices: &choices,
-            slots: &slots,
-            rows: &rows,
-            labels: &labels,
-        };
-        let (schema, inputs) = training.fit(&mut report)?;
-        let (features, incomplete_rows) = encode(&schema, &inputs, &mut rows, &mut report)?;
-        Ok(Self {
-            features,
-            labels,
-            classes,
-            ids: rows.ids,
-            incomplete_rows,
-            ecotaxa,
-            schema,
-            report,
-            path: path.to_owned(),
-        })
-    }
-
-    pub(crate) fn read_as(
-        schema: &Schema,
-        path: &Path,
-        options: &ReadOptions,
-    ) -> Result<Self, Error> {
-        let mut binding = Binding::open(schema, path, options, Wanted::FeaturesAndLabels)?;
-        Self::bound(schema, path, &mut binding).map_err(|fault| binding.source.places.locate(fault))
-    }
-
-    fn bound(schema: &Schema, path: &Path, binding: &mut Binding) -> Result<Self> {
-        let mut rows = binding
-            .reader
-            .read_all(&mut binding.source, binding.outline.n_rows)?;
-        binding.learn_words(schema, &rows);
-        let mut report = std::mem::take(&mut binding.report);
-        report.notes.extend(binding.reader.note());
-        let ecotaxa = binding.reader.merger.take().map(|merger| merger.objects);
-        let (labels, classes) = read_labels(
-            binding.label,
-            &binding.outline,
-            &rows,
-            ecotaxa.as_deref(),
-            &mut report,
-        )?;
-        let (features, incomplete_rows) = encode(schema, &binding.inputs, &mut rows, &mut report)?;
-        Ok(Self {
-            features,
-            labels,
-            classes,
-            ids: rows.ids,
-            incomplete_rows,
-            ecotaxa,
-            schema: schema.clone(),
-            report,
-            path: path.to_owned(),
-        })
-    }
-
     /// Drops the unlabelled rows, and gives the class of each row that is left: what a learner is
     /// trained on. Fails, with nothing dropped, if there are fewer than two classes.
     pub fn retain_labelled(&mut self) -> Result<Vec<usize>, Error> {
@@ -193,15 +77,12 @@ impl Table {
         let width = self.features.ncols();
         let features = std::mem::take(&mut self.features);
         // The field is public, so a caller may have sliced or transposed it.
-        let n_cells = features.len();
-        let mut cells = match features.is_standard_layout() {
-            true => {
-                let (mut cells, offset) = features.into_raw_vec_and_offset();
-                cells.drain(..offset.unwrap_or(0));
-                cells.truncate(n_cells);
-                cells
-            }
-            false => features.into_iter().collect(),
+        let mut cells = if features.is_standard_layout() {
+            let (mut cells, offset) = features.into_raw_vec_and_offset();
+            cells.drain(..offset.unwrap_or(0));
+            cells
+        } else {
+            features.into_iter().collect()
         };
         retain_rows(&mut cells, width, keep);
         self.features =
@@ -224,14 +105,7 @@ impl Table {
     /// Renumbers the classes so that they begin with `known`, in its order and spelling. Classes
     /// that only this table has come after.
     pub fn align_classes(&mut self, known: &[String]) {
-        let is_libsvm = self.schema.0.naming == Naming::Index;
-        let key = |name: &str| {
-            if is_libsvm {
-                libsvm_key(name)
-            } else {
-                class_key(name)
-            }
-        };
+        let key = label_key(self.schema.0.naming);
         let indices: HashMap<_, _> = known
             .iter()
             .enumerate()
@@ -257,13 +131,15 @@ impl Table {
         let mut first_rows = foldhash::HashMap::default();
         for (id, row) in self.ids.iter().zip(1..) {
             let first: usize = *first_rows.entry(id.clone()).or_insert(row);
-            let found = match () {
-                () if id.is_empty() => format!("data row {row} has no id"),
-                () if first != row => format!(
+            let found = if id.is_empty() {
+                format!("data row {row} has no id")
+            } else if first != row {
+                format!(
                     "data rows {first} and {row} both have the id {}",
                     quoted(&id)
-                ),
-                () => continue,
+                )
+            } else {
+                continue;
             };
             return Err(self.fault_in(
                 Role::Id,

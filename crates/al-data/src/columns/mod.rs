@@ -1,5 +1,6 @@
 //! Decides each column's role from the user's choices, its name and its first rows.
 
+mod keys;
 mod names;
 mod values;
 
@@ -9,11 +10,11 @@ use indexmap::IndexMap;
 
 pub(crate) use self::names::{Directory, is_telling_name, name_key};
 pub(crate) use self::values::{Content, category_key, is_row_counter, judge};
-use crate::error::{Fault, Result, listed, quoted};
+use crate::error::{Fault, Result, quoted};
 use crate::format::{Naming, Outline};
 use crate::limits::MAX_CATEGORIES;
 use crate::number::is_missing;
-use crate::{Label, ReadOptions, Reason, ecotaxa};
+use crate::{ReadOptions, Reason, ecotaxa};
 
 /// What will be done with a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,155 +77,32 @@ impl<'a> Roles<'a> {
         })
     }
 
-    /// The columns about which the user said nothing.
-    fn open_columns(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.outline.names.len())
-            .filter(|column| !self.ignored.contains(column) && !self.insisted.contains(column))
-    }
-
-    fn phrase(&self, column: usize) -> String {
-        names::words(&self.outline.names[column]).join(" ")
-    }
-
-    pub fn find_label(&self) -> Result<Option<usize>> {
-        let outline = self.outline;
-        let candidates = match &self.options.label {
-            Label::Column(name)
-                if outline.naming == Naming::Index
-                    && name != crate::format::LIBSVM_LABEL_COLUMN =>
-            {
-                return Err(Fault::new(
-                    "a LIBSVM file's labels are at the start of each row; leave --label out",
-                ));
-            }
-            Label::Column(name) => return self.directory.find(name).map(Some),
-            _ if self.is_ecotaxa => self
-                .directory
-                .get(ecotaxa::CATEGORY_COLUMN)?
-                .into_iter()
-                .collect(),
-            _ if outline.naming == Naming::Position => {
-                let is_at_an_end = |column: usize| column == 0 || column + 1 == outline.names.len();
-                let worded: Vec<_> = self.worded_columns().collect();
-                if worded.iter().all(|&column| is_at_an_end(column)) {
-                    worded
-                } else {
-                    Vec::new()
-                }
-            }
-            _ => {
-                let called = |names: &[&str]| -> Vec<_> {
-                    self.open_columns()
-                        .filter(|&column| names.contains(&self.phrase(column).as_str()))
-                        .collect()
-                };
-                Some(called(&names::LABELS[..1]))
-                    .filter(|ours| !ours.is_empty())
-                    .unwrap_or_else(|| called(&names::LABELS))
-            }
-        };
-        let titles = |columns: &[usize]| {
-            listed(
-                columns
-                    .iter()
-                    .map(|&column| outline.title(column))
-                    .collect::<Vec<_>>()
-                    .iter()
-                    .map(String::as_str),
-            )
-        };
-        let problem = match (&candidates[..], &self.options.label) {
-            (&[only], _) => return Ok(Some(only)),
-            ([], Label::IfPresent) => return Ok(None),
-            ([_, ..], _) => format!("the label could be any of the columns {}; pass --label with one of them", titles(&candidates)),
-            ([], _) if self.is_ecotaxa => format!("there is no column `{}`; export the annotations too, or pass --label", ecotaxa::CATEGORY_COLUMN),
-            ([], _) if outline.naming == Naming::Position => {
-                format!("the file has no header to name a label column; pass --label with its number, from 1 to {}", outline.names.len())
-            }
-            ([], _) => match &self.worded_columns().collect::<Vec<_>>()[..] {
-                [] => "no column is called `label` or `class`; pass --label with the label column's name".to_owned(),
-                worded => format!("no column is called `label` or `class`; pass --label with the label column's name, perhaps {}", titles(worded)),
-            },
-        };
-        Err(Fault::new(problem))
-    }
-
-    /// Columns whose first rows are a few words, or one, as in a file sorted by class.
-    fn worded_columns(&self) -> impl Iterator<Item = usize> {
-        self.open_columns().filter(|&column| {
-            matches!(
-                self.sample_content(column),
-                Content::Categories | Content::Other(Reason::OneWord)
-            )
-        })
-    }
-
-    /// The column that the user names, or one called `id`, or a first column that names each row.
-    pub fn find_id(&self, label: Option<usize>) -> Result<Option<usize>> {
-        let id = match &self.options.id {
-            Some(name) => Some(self.directory.find(name)?),
-            None if self.outline.naming != Naming::Header => None,
-            None => {
-                let cells = || self.outline.cells(0);
-                let names_rows = || {
-                    let is_id = match names::reason(&self.outline.names[0]) {
-                        Some(Reason::Identifier) => true,
-                        // An index of numbers is no better than the row's own number.
-                        Some(Reason::Unnamed) => self.sample_content(0) != Content::Numbers,
-                        _ => false,
-                    };
-                    is_id
-                        && cells()
-                            .filter(|cell| !cell.is_empty())
-                            .collect::<HashSet<_>>()
-                            .len()
-                            == cells().count()
-                };
-                let called = self.directory.get(if self.is_ecotaxa {
-                    ecotaxa::ID_COLUMN
-                } else {
-                    "id"
-                })?;
-                let found = called
-                    .or_else(|| (!self.outline.names.is_empty() && names_rows()).then_some(0));
-                found.filter(|&id| Some(id) != label && self.open_columns().any(|open| open == id))
-            }
-        };
-        match id {
-            Some(id) if Some(id) == label => {
-                Err(Fault::new("it cannot be both the id and the label")
-                    .in_column(&self.outline.title(id)))
-            }
-            _ => Ok(id),
-        }
-    }
-
     pub fn choose(&self, column: usize, label: Option<usize>, id: Option<usize>) -> Result<Choice> {
         let is_insisted = self.insisted.contains(&column);
-        let is_key = [label, id].contains(&Some(column));
-        Ok(match () {
-            () if is_key && is_insisted => {
-                return Err(Fault::new(format!(
-                    "{} is the label or the id, so it cannot be a feature too",
-                    quoted(&self.outline.title(column))
-                )));
-            }
-            () if Some(column) == label => Choice::Label,
-            () if Some(column) == id => Choice::Id,
-            () if self.ignored.contains(&column) => Choice::LeaveOut(Reason::Ignored),
-            () if self.categorical.contains(&column) => Choice::Categories,
-            () if self.outline.sample.is_empty() && self.outline.n_rows.is_some() => {
-                Choice::Numbers
-            }
-            () => {
-                let content = self.sample_content(column);
-                match self.reason(column, content).filter(|_| !is_insisted) {
-                    Some(reason) => Choice::LeaveOut(reason),
-                    None if content == Content::Numbers && self.is_all_numbers(column) => {
-                        Choice::Numbers
-                    }
-                    None => Choice::Undecided,
+        if is_insisted && [label, id].contains(&Some(column)) {
+            return Err(Fault::new(format!(
+                "{} is the label or the id, so it cannot be a feature too",
+                quoted(&self.outline.title(column))
+            )));
+        }
+        Ok(if Some(column) == label {
+            Choice::Label
+        } else if Some(column) == id {
+            Choice::Id
+        } else if self.ignored.contains(&column) {
+            Choice::LeaveOut(Reason::Ignored)
+        } else if self.categorical.contains(&column) {
+            Choice::Categories
+        } else if self.outline.has_only_numbers() {
+            Choice::Numbers
+        } else {
+            let content = self.sample_content(column);
+            match self.reason(column, content).filter(|_| !is_insisted) {
+                Some(reason) => Choice::LeaveOut(reason),
+                None if content == Content::Numbers && self.is_all_numbers(column) => {
+                    Choice::Numbers
                 }
+                None => Choice::Undecided,
             }
         })
     }

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::Reason;
 use crate::error::{Fault, Result, listed, quoted};
 use crate::format::{Naming, Outline};
-use crate::spelling::tidy;
+use crate::text::tidy;
 
 /// Names of label columns. The first is ours, and wins over the others.
 pub(super) const LABELS: [&str; 12] = [

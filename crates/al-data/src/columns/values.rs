@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use crate::Reason;
 use crate::limits::MAX_CATEGORIES;
-use crate::number::{Notation, is_missing, trim};
+use crate::number::{Notation, is_missing};
 use crate::spelling::class_key;
+use crate::text::trim;
 
 /// What a column of cells holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,50 +38,53 @@ pub(crate) fn judge(tally: &[(&str, usize)], notation: Notation) -> Content {
     };
     let n_cells = count(&|_| true);
     let n_words = count(&|cell| notation.number(cell).is_none());
+    if n_cells == 0 {
+        return Content::Other(Reason::Empty);
+    }
+    if n_words == 0 {
+        return Content::Numbers;
+    }
     let mostly = |test: &dyn Fn(&str) -> bool| 2 * count(test) > n_cells;
     let n_levels = n_levels(known.iter().map(|&(cell, _)| cell));
     let repeats = n_levels <= MAX_CATEGORIES
         && (2 * n_levels <= n_cells || (n_levels < n_cells && n_levels <= 5));
     let is_quantity = |cell: &str| notation.number(cell).is_some() || is_dressed_number(cell);
     let n_distinct_words = known.iter().filter(|(cell, _)| !is_quantity(cell)).count();
-    match () {
-        () if n_cells == 0 => Content::Other(Reason::Empty),
-        () if n_words == 0 => Content::Numbers,
-        () if mostly(&|cell| notation.number(cell).is_none() && is_date(cell)) => {
-            Content::Other(Reason::Date)
-        }
-        () if mostly(&is_file_name) => Content::Other(Reason::FileName),
-        // Codes such as 2, 3, 4, `5more`: few levels, and the words are no accident.
-        () if repeats
-            && n_levels <= 12
-            && n_words >= 5
-            && 5 * n_words >= n_cells
-            && n_levels > 1
-            && !mostly(&has_fraction) =>
-        {
-            Content::Categories
-        }
-        // Codes such as tickets: whole numbers among many different words.
-        () if mostly(&is_quantity)
-            && n_distinct_words >= 10
-            && 10 * n_distinct_words >= known.len()
-            && !repeats
-            && count(&has_fraction) * 10 < n_cells =>
-        {
-            Content::Other(Reason::Identifier)
-        }
-        () if 2 * count(&is_quantity) >= n_cells => Content::Numbers,
-        // A measurement in which one word, such as `ND`, fills most rows.
-        () if 4 * n_distinct_words <= known.len() => Content::Numbers,
-        () if n_levels == 1 => Content::Other(Reason::OneWord),
-        () if mostly(&|cell| cell.split_whitespace().count() > 5) => {
-            Content::Other(Reason::FreeText)
-        }
-        () if repeats => Content::Categories,
-        () if n_levels == n_cells && !mostly(&|cell| cell.contains(' ')) => {
-            Content::Other(Reason::Identifier)
-        }
-        () => Content::Other(Reason::FreeText),
+    // Such as 2, 3, 4, `5more`: few levels, and the words are no accident.
+    let are_grades = repeats
+        && (2..=12).contains(&n_levels)
+        && n_words >= 5
+        && 5 * n_words >= n_cells
+        && !mostly(&has_fraction);
+    // Such as tickets: whole numbers among many different words.
+    let are_codes = !repeats
+        && n_distinct_words >= 10
+        && 10 * n_distinct_words >= known.len()
+        && mostly(&is_quantity)
+        && 10 * count(&has_fraction) < n_cells;
+    // In a measurement, one word such as `ND` may fill most rows.
+    let are_measured = 2 * count(&is_quantity) >= n_cells || 4 * n_distinct_words <= known.len();
+
+    if mostly(&|cell| notation.number(cell).is_none() && is_date(cell)) {
+        Content::Other(Reason::Date)
+    } else if mostly(&is_file_name) {
+        Content::Other(Reason::FileName)
+    } else if are_grades {
+        Content::Categories
+    } else if are_codes {
+        Content::Other(Reason::Identifier)
+    } else if are_measured {
+        Content::Numbers
+    } else if n_levels == 1 {
+        Content::Other(Reason::OneWord)
+    } else if mostly(&|cell| cell.split_whitespace().count() > 5) {
+        Content::Other(Reason::FreeText)
+    } else if repeats {
+        Content::Categories
+    } else if n_levels == n_cells && !mostly(&|cell| cell.contains(' ')) {
+        Content::Other(Reason::Identifier)
+    } else {
+        Content::Other(Reason::FreeText)
     }
 }
 

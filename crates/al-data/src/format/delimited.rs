@@ -1,22 +1,23 @@
 //! Reads delimited text, a block to a thread. A zip's files are read as one table.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 
+use csv::ByteRecord;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::digits::NumberScanner;
+use super::blocks::take_block;
 use super::layout::{Layout, Origin};
-use super::records::{Cursor, take_block};
+use super::records::Records;
 use super::unpack::Piece;
 use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Hints, Naming, Outline, Places};
 use crate::columns::name_key;
 use crate::ecotaxa::IMAGE_COLUMN;
 use crate::error::{Fault, Result, counted};
 use crate::limits::check_columns;
-use crate::number::trim;
-use crate::rows::{Plan, Rows, Slot, utf8};
+use crate::rows::{Plan, Rows, Slot};
+use crate::text::{trim, utf8};
 
 /// Rows of a zip's later files are added to the sample up to this many cells.
 const SAMPLE_MAX_CELLS: usize = 500_000;
@@ -57,22 +58,7 @@ impl Delimited {
                     Naming::Position
                 };
             }
-            let header = layout.header.clone().unwrap_or_else(|| {
-                (1..=layout.width)
-                    .map(|number| number.to_string())
-                    .collect()
-            });
-            // The second column of one name joins the second of that name in earlier files.
-            let mut repeats = std::collections::HashMap::new();
-            let columns: Vec<usize> = (header.into_iter())
-                .map(|name| {
-                    let repeat = *repeats
-                        .entry(name.clone())
-                        .and_modify(|count| *count += 1)
-                        .or_insert(0_usize);
-                    names.insert_full((name, repeat)).0
-                })
-                .collect();
+            let columns = join_columns(&layout, &mut names);
             check_columns(names.len())?;
             for cells in std::mem::take(&mut layout.sample) {
                 if cells.len() >= columns.len()
@@ -139,7 +125,7 @@ impl Delimited {
             Some(block)
         });
         let parse = |(order, block): (usize, Result<Vec<u8>>)| {
-            (order, block.and_then(|block| parser.parse(&block)))
+            (order, block.and_then(|block| parser.parse(block)))
         };
         let mut wave: Vec<_> = blocks
             .take(BLOCKS_PER_WAVE)
@@ -153,16 +139,28 @@ impl Delimited {
     }
 }
 
+/// The place of each of a file's columns among `names`, to which new ones are added. The second
+/// column of one name joins the second of that name in earlier files.
+fn join_columns(layout: &Layout, names: &mut IndexSet<(String, usize)>) -> Vec<usize> {
+    let mut repeats = HashMap::new();
+    let join = |column| {
+        let name = layout
+            .header
+            .as_ref()
+            .map_or_else(|| layout.title(column), |header| header[column].clone());
+        let repeat = repeats.entry(name.clone()).or_insert(0);
+        *repeat += 1;
+        names.insert_full((name, *repeat)).0
+    };
+    (0..layout.width).map(join).collect()
+}
+
+/// Reads blocks of one file by a plan.
 struct Parser<'a> {
     layout: &'a Layout,
     plan: &'a Plan,
     /// The slot of each of this file's columns.
     slots: Vec<Slot>,
-    /// For each column of numbers, its place in a row of the matrix.
-    targets: Vec<usize>,
-    /// For each column, the first at or after it that is not read as numbers.
-    run_ends: Vec<usize>,
-    scanner: NumberScanner,
     /// Slots for text that only the zip's other files fill.
     absent: Vec<Slot>,
     /// The image column, and the folder inside the zip that its paths start from.
@@ -178,21 +176,6 @@ impl<'a> Parser<'a> {
             .map(|&column| std::mem::replace(&mut absent[column], Slot::Skip))
             .collect();
         absent.retain(|slot| matches!(slot, Slot::Id | Slot::Words(_)));
-        let (mut targets, mut run_ends) = (vec![0; slots.len()], vec![0; slots.len()]);
-        let mut run_end = slots.len();
-        for (column, slot) in slots.iter().enumerate().rev() {
-            match *slot {
-                Slot::Number(index) => targets[column] = index,
-                _ => run_end = column,
-            }
-            run_ends[column] = run_end;
-        }
-        let mark = if part.layout.notation.reads_plain_numbers() {
-            b'.'
-        } else {
-            b','
-        };
-        let scanner = NumberScanner::new(al_simd::level(), part.layout.delimiter, mark);
         let folder = part
             .entry
             .as_deref()
@@ -207,105 +190,61 @@ impl<'a> Parser<'a> {
             layout: &part.layout,
             plan,
             slots,
-            targets,
-            run_ends,
-            scanner,
             absent,
             images: image_column.zip(folder),
         }
     }
 
-    fn parse(&self, block: &[u8]) -> Result<Rows> {
+    fn parse(&self, block: Vec<u8>) -> Result<Rows> {
         let mut rows = Rows::new(self.plan);
-        let n_lines = memchr::memchr_iter(b'\n', block).count();
-        rows.numbers
-            .reserve(n_lines.min(block.len() / self.slots.len().max(1)) * rows.n_numbers);
-        let mut cursor = Cursor::new(block, self.layout.delimiter);
-        while cursor.start_row() {
-            rows.span += 1;
-            if cursor.has_cell() {
-                let start = cursor.clone();
-                // A cell in the wrong column is a symptom; the row's width is the cause.
-                self.parse_row(&mut cursor, &mut rows)
-                    .map_err(|fault| self.ragged(start).unwrap_or(fault).in_row(rows.span))?;
-            }
+        let mut records = Records::new(block, self.layout.delimiter);
+        while records.advance()? {
+            rows.span = records.row();
+            self.check_width(records.cells())
+                .and_then(|()| self.parse_row(records.cells(), &mut rows))
+                .map_err(|fault| fault.in_row(records.row()))?;
         }
+        rows.span = records.row();
         Ok(rows)
     }
 
-    fn parse_row(&self, cursor: &mut Cursor, rows: &mut Rows) -> Result<()> {
-        let start = rows.numbers.len();
-        rows.numbers.resize(start + rows.n_numbers, f32::NAN);
-        rows.len += 1;
-        let mut column = 0;
-        while column < self.slots.len() {
-            if self.run_ends[column] > column && cursor.has_cell() {
-                let targets = &self.targets[column..self.run_ends[column]];
-                column += cursor.numbers(self.scanner, targets, &mut rows.numbers[start..]);
-            }
-            if column < self.slots.len() {
-                self.parse_cell(column, cursor, rows)
-                    .map_err(|fault| self.in_column(fault, column))?;
-                column += 1;
-            }
-        }
-        if cursor
-            .cells()
-            .any(|cell| !cell.is_ok_and(|cell| is_blank(&cell)))
-        {
-            return Err(Fault::new("the row has too many cells"));
+    fn parse_row(&self, cells: &ByteRecord, rows: &mut Rows) -> Result<()> {
+        let start = rows.add_row(f32::NAN);
+        let mut cells = cells.iter();
+        for (column, &slot) in self.slots.iter().enumerate() {
+            let cell = cells.next().unwrap_or_default();
+            let stored = match (slot, self.images) {
+                (Slot::Number(index), _) => {
+                    let value = self.layout.notation.value(cell);
+                    value.map(|value| rows.numbers[start + index] = value)
+                }
+                (_, Some((images, folder))) if images == column && !cell.is_empty() => {
+                    rows.push_text(slot, &[folder.as_bytes(), cell.trim_ascii()].concat())
+                }
+                _ => rows.push_text(slot, cell),
+            };
+            stored.map_err(|fault| fault.in_column(&self.layout.title(column)))?;
         }
         self.absent
             .iter()
             .try_for_each(|&slot| rows.push_text(slot, b""))
     }
 
-    fn parse_cell(&self, column: usize, cursor: &mut Cursor, rows: &mut Rows) -> Result<()> {
-        let cell = match (cursor.has_cell(), self.layout.origin) {
-            (true, _) => cursor.cell()?,
-            (false, Origin::Sheet) => b"".into(),
-            (false, Origin::File) => return Err(Fault::new("the row has too few cells")),
-        };
-        match (self.slots[column], self.images) {
-            (Slot::Number(index), _) => {
-                rows.numbers[(rows.len - 1) * rows.n_numbers + index] =
-                    self.layout.notation.value(utf8(&cell)?)?;
-                Ok(())
-            }
-            (slot, Some((images, folder))) if images == column && !cell.is_empty() => {
-                rows.push_text(slot, &[folder.as_bytes(), cell.trim_ascii()].concat())
-            }
-            (slot, _) => rows.push_text(slot, &cell),
-        }
-    }
-
-    fn in_column(&self, fault: Fault, column: usize) -> Fault {
-        match self.layout.header.as_ref().map(|names| &names[column]) {
-            Some(name) if !name.is_empty() => fault.in_column(name),
-            _ => fault.in_column(&(column + 1).to_string()),
-        }
-    }
-
-    fn ragged(&self, mut row: Cursor) -> Option<Fault> {
-        let (expected, mut found, mut overflows) = (self.slots.len(), 0, false);
-        for cell in row.cells() {
-            found += 1;
-            overflows |= !is_blank(&cell.ok()?) && found > expected;
-        }
+    /// Blank cells may follow the last column, and a sheet's rows may stop short.
+    fn check_width(&self, cells: &ByteRecord) -> Result<()> {
+        let (found, expected) = (cells.len(), self.slots.len());
+        let is_blank = |column| utf8(&cells[column]).is_ok_and(|text| trim(text).is_empty());
+        let overflows = !(expected..found).all(is_blank);
         let advice = match self.layout.origin {
             Origin::File if overflows => "put quotes around a cell that holds the separator",
             Origin::File if found < expected => "complete the row or remove it",
             Origin::Sheet if overflows => "clear the cells beside the table",
-            _ => return None,
+            _ => return Ok(()),
         };
-        Some(Fault::new(format!(
+        Err(Fault::new(format!(
             "the row has {}, but the table has {}; {advice}",
             counted(found, "cell"),
             counted(expected, "column")
         )))
     }
-}
-
-fn is_blank(cell: &[u8]) -> bool {
-    utf8(cell).is_ok_and(|text| trim(text).is_empty())
 }

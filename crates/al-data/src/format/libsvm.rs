@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::records::{read_front, take_block};
+use super::blocks::{lines, read_front, take_block};
 use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Naming, Outline};
 use crate::error::{Fault, Result, quoted};
 use crate::limits::MAX_COLUMNS;
 use crate::number::Notation;
-use crate::rows::{Plan, Rows, Slot, utf8};
+use crate::rows::{Plan, Rows, Slot};
+use crate::text::utf8;
 
 /// The name of the column that the labels make. The features go by their indices.
 pub(crate) const LABEL_COLUMN: &str = "label";
@@ -127,9 +128,7 @@ impl Libsvm {
             )));
         }
         rows.push_text(plan.slots[self.n_features], label)?;
-        let start = rows.numbers.len();
-        rows.numbers.resize(start + rows.n_numbers, 0.0);
-        rows.len += 1;
+        let start = rows.add_row(0.0);
         let mut allowed = self.first_index..self.first_index + self.n_features;
         for pair in pairs {
             let (index, value) = split_pair(pair)?;
@@ -140,27 +139,13 @@ impl Libsvm {
             }
             allowed.start = index + 1;
             if let Slot::Number(slot) = plan.slots[index - self.first_index] {
-                rows.numbers[start + slot] = match fast_float2::parse::<f32, _>(value) {
-                    Ok(value) if value.is_finite() => value,
-                    _ => Notation(None)
-                        .value(utf8(value)?)
-                        .map_err(|fault| fault.in_column(&index.to_string()))?,
-                };
+                rows.numbers[start + slot] = Notation(None)
+                    .value(value)
+                    .map_err(|fault| fault.in_column(&index.to_string()))?;
             }
         }
         Ok(())
     }
-}
-
-/// Lines with their ends, which may be LF, CRLF or CR.
-fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let end = memchr::memchr2(b'\n', b'\r', text);
-        let length = end.map_or(text.len(), |end| {
-            end + 1 + usize::from(text[end..].starts_with(b"\r\n"))
-        });
-        text.split_off(..length).filter(|line| !line.is_empty())
-    })
 }
 
 /// A line's label, empty if it has none, and its pairs. Comments and query ids are dropped.

@@ -1,12 +1,15 @@
 //! Every file format, behind one way of reading rows. A format is known by its content, never by
 //! the file's name.
 
+mod blocks;
 mod delimited;
-mod digits;
+mod header;
 mod layout;
 mod libsvm;
 mod npy;
+mod quotes;
 mod records;
+mod sample;
 mod unpack;
 mod xlsx;
 
@@ -68,6 +71,11 @@ impl Outline {
             n_rows: None,
             notes: Vec::new(),
         }
+    }
+
+    /// Whether this is LIBSVM text or a NumPy array, which alone know their length beforehand.
+    pub fn has_only_numbers(&self) -> bool {
+        self.n_rows.is_some()
     }
 
     /// A column's cells in the sample.

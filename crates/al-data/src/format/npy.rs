@@ -155,13 +155,10 @@ fn has_countable_shape(header: &[u8]) -> bool {
 }
 
 fn gather(plan: &Plan, len: usize, value_at: impl Fn(usize, usize) -> f64) -> Result<Rows> {
-    let mut rows = Rows {
-        len,
-        numbers: vec![0.0; len * plan.n_numbers],
-        ..Rows::new(plan)
-    };
+    let mut rows = Rows::new(plan);
     for row in 0..len {
         rows.span += 1;
+        let start = rows.add_row(0.0);
         for (column, &slot) in plan.slots.iter().enumerate() {
             let value = value_at(row, column);
             match slot {
@@ -171,7 +168,7 @@ fn gather(plan: &Plan, len: usize, value_at: impl Fn(usize, usize) -> f64) -> Re
                         .in_row(row + 1)
                         .in_column(&(column + 1).to_string()));
                 }
-                Slot::Number(index) => rows.numbers[row * plan.n_numbers + index] = value as f32,
+                Slot::Number(index) => rows.numbers[start + index] = value as f32,
                 Slot::Id | Slot::Words(_) => rows.push_text(slot, value.to_string().as_bytes())?,
             }
         }

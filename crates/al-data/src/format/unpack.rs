@@ -3,7 +3,7 @@
 //! What has to be rewritten goes to an unnamed temporary file, so that memory stays flat.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use zip::ZipArchive;
 
-use super::records::read_front;
+use super::blocks::read_front;
 use crate::error::{Fault, Result, listed};
 use crate::limits::check_unpacked;
 
@@ -128,21 +128,19 @@ fn checked_text(file: File, start: u64) -> Result<(File, Range<u64>)> {
     Ok((file, start..end))
 }
 
+/// The detector is slow, so it sees only a stretch from where the text stops being ASCII.
 fn guess_encoding(file: &File) -> Result<&'static Encoding> {
-    const CHUNK: usize = 1 << 17;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    // The detector is slow once it has met a byte outside ASCII, and one more chunk is plenty.
-    let (mut start, mut has_evidence) = (0, false);
-    loop {
-        let chunk = read_front(file, &(start..u64::MAX), CHUNK)?;
-        start += chunk.len() as u64;
-        let is_last = chunk.len() < CHUNK;
-        let is_informative = (has_evidence || !chunk.is_ascii()) && detector.feed(&chunk, is_last);
-        if is_last || std::mem::replace(&mut has_evidence, is_informative) {
-            // Without a Western leaning, a lone `µm` or `°C` is taken for Chinese.
-            return Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow));
-        }
+    const STRETCH: usize = 256 << 10;
+    let mut reader = BufReader::with_capacity(STRETCH / 2, file);
+    while !reader.fill_buf()?.is_empty() && reader.buffer().is_ascii() {
+        reader.consume(reader.buffer().len());
     }
+    let mut stretch = Vec::new();
+    reader.take(STRETCH as u64).read_to_end(&mut stretch)?;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&stretch, stretch.len() < STRETCH);
+    // Without a Western leaning, a lone `µm` or `°C` is taken for Chinese.
+    Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow))
 }
 
 pub(super) enum Zip {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Write};
+use std::io::{self, BufReader};
 
 use calamine::{DataRef, DataType, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::unpack::Spool;
 use crate::columns::name_key;
 use crate::error::{Fault, Result, listed, quoted};
-use crate::number::{Notation, trim};
+use crate::number::Notation;
+use crate::text::trim;
 use crate::{Decimal, ReadOptions};
 
 /// The size of Excel's grid.
@@ -91,11 +92,13 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
     .map(|area| (area.start, area.end.0))
     .collect();
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-    let mut spool = Spool::new()?;
+    let mut writer = csv::WriterBuilder::new()
+        .flexible(true)
+        .from_writer(Spool::new()?);
     let mut line = Line::default();
     let mut text_numbers = TextNumbers::default();
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let (row, column) = cell.get_position();
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        let (row, column) = cell.pos;
         if row < line.row || row >= MAX_ROWS || column >= MAX_COLUMNS {
             return Err(Fault::damaged(
                 "xlsx",
@@ -103,22 +106,30 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
             ));
         }
         while line.row < row {
-            line.finish(&mut spool)?;
+            line.finish(&mut writer)?;
         }
-        if let (None, Some(text)) = (decimal, cell.get_value().get_string()) {
-            text_numbers
-                .check(trim(text))
-                .map_err(|fault| fault.in_row(row as usize + 1))?;
+        let in_row = |fault: Fault| fault.in_row(row as usize + 1);
+        // Programs other than spreadsheets write formulas without working them out.
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            return Err(in_row(Fault::new(
+                "a formula has no stored result; open the workbook in a spreadsheet and save it",
+            )));
         }
-        if let Some(text) = csv_cell(cell.get_value(), decimal) {
+        if let (None, Some(text)) = (decimal, cell.value.get_string()) {
+            text_numbers.check(trim(text)).map_err(in_row)?;
+        }
+        if let Some(text) = cell_text(&cell.value, decimal) {
             line.cells.insert(
                 column,
                 (text, merged.get(&(row, column)).copied().unwrap_or(row)),
             );
         }
     }
-    line.finish(&mut spool)?;
-    spool.finish()
+    line.finish(&mut writer)?;
+    writer
+        .into_inner()
+        .map_err(csv::IntoInnerError::into_error)?
+        .finish()
 }
 
 /// Numbers stored as text. Once one has a decimal comma, `1.200` may be 1200, and in the CSV it
@@ -154,26 +165,20 @@ struct Line {
 }
 
 impl Line {
-    fn finish(&mut self, spool: &mut Spool) -> Result<()> {
-        let mut bytes = Vec::new();
-        let mut previous = 0;
-        for (&column, (text, _)) in &self.cells {
-            bytes.resize(bytes.len() + (column - previous) as usize, b',');
-            bytes.extend(text.as_bytes());
-            previous = column;
-        }
-        bytes.push(b'\n');
+    fn finish(&mut self, writer: &mut csv::Writer<Spool>) -> io::Result<()> {
+        let last = self.cells.last_key_value().map_or(0, |(&column, _)| column);
+        let text = |column| self.cells.get(&column).map_or("", |(text, _)| text);
+        writer.write_record((0..=last).map(text))?;
         self.row += 1;
         self.cells.retain(|_, (_, last_row)| *last_row >= self.row);
-        Ok(spool.write_all(&bytes)?)
+        Ok(())
     }
 }
 
 /// Real numbers get the decimal mark that the user gave for numbers stored as text.
-fn csv_cell(value: &DataRef, decimal: Option<Decimal>) -> Option<String> {
-    let text = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+fn cell_text(value: &DataRef, decimal: Option<Decimal>) -> Option<String> {
     let float = |number: f64| match decimal {
-        Some(Decimal::Comma) => text(&number.to_string().replace('.', ",")),
+        Some(Decimal::Comma) => number.to_string().replace('.', ","),
         _ => number.to_string(),
     };
     Some(match value {
@@ -181,9 +186,9 @@ fn csv_cell(value: &DataRef, decimal: Option<Decimal>) -> Option<String> {
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) => float(*number),
         DataRef::String(words) | DataRef::DateTimeIso(words) | DataRef::DurationIso(words) => {
-            text(words)
+            words.clone()
         }
-        DataRef::SharedString(words) => text(words),
+        DataRef::SharedString(words) => (*words).to_owned(),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
         DataRef::Error(error) => error.to_string(),
         DataRef::DateTime(span) if span.is_duration() => float(span.as_f64()),

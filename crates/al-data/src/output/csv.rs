@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
+use crate::text::needs_guard;
+
 /// Rows that one thread formats at a time, and the most that are held before being written.
 const TASK_ROWS: usize = 256;
 const WAVE_ROWS: usize = 32 * TASK_ROWS;
@@ -78,7 +80,7 @@ impl CsvRow {
     /// this crate's readers take off again. Plain numbers are left as they are.
     pub fn text(&mut self, text: impl AsRef<str>) -> &mut Self {
         let text = text.as_ref();
-        // Other separators are quoted too, since some spreadsheets split on them.
+        // Some spreadsheets split on other separators, which the `csv` crate would leave bare.
         let needs_quotes = text.contains([',', '"', '\n', '\r', ';', '\t', '|']);
         let bytes = self.next_cell();
         bytes.extend(needs_quotes.then_some(b'"'));
@@ -129,19 +131,4 @@ impl CsvRow {
         self.bytes.push(b'\n');
         self.has_cell = false;
     }
-}
-
-/// Text that already has apostrophes in front gets one more, so that the guard can be undone.
-fn needs_guard(text: &str) -> bool {
-    let bare = text.trim_start_matches('\'').trim_start();
-    let is_number =
-        || bare.ends_with(|last: char| last.is_ascii_digit()) && bare.parse::<f64>().is_ok();
-    bare.starts_with(['=', '+', '-', '@']) && !is_number()
-}
-
-/// A cell without the apostrophe that [`CsvRow::text`] put in front of it.
-pub(crate) fn without_guard(cell: &str) -> &str {
-    cell.strip_prefix('\'')
-        .filter(|text| needs_guard(text))
-        .unwrap_or(cell)
 }

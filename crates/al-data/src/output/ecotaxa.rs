@@ -19,8 +19,8 @@ const MAX_CELL_CHARS: usize = 250;
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct EcoTaxaWriter<W> {
-    writer: W,
+pub struct EcoTaxaWriter<W: Write> {
+    writer: csv::Writer<W>,
     n_columns: usize,
 }
 
@@ -31,6 +31,9 @@ impl<W: Write> EcoTaxaWriter<W> {
         // Without this mark EcoTaxa reads the file as Latin-1.
         writer.write_all("\u{feff}".as_bytes())?;
         let n_columns = 3 + usize::from(ids_are_images);
+        let writer = csv::WriterBuilder::new()
+            .delimiter(b'\t')
+            .from_writer(writer);
         let mut tsv = Self { writer, n_columns };
         tsv.row([ID_COLUMN, CATEGORY_COLUMN, STATUS_COLUMN, IMAGE_COLUMN])?;
         tsv.row(["[t]"; 4])?;
@@ -48,29 +51,29 @@ impl<W: Write> EcoTaxaWriter<W> {
     }
 
     /// Flushes the writer and gives it back.
-    pub fn finish(mut self) -> io::Result<W> {
-        self.writer.flush()?;
-        Ok(self.writer)
+    pub fn finish(self) -> io::Result<W> {
+        self.writer
+            .into_inner()
+            .map_err(csv::IntoInnerError::into_error)
     }
 
     fn row(&mut self, cells: [&str; 4]) -> io::Result<()> {
-        let cells = cells[..self.n_columns].iter().map(|cell| quoted(cell));
-        let cells: Vec<_> = cells.collect::<io::Result<_>>()?;
-        writeln!(self.writer, "{}", cells.join("\t"))
+        // Cutting a cell short could make two objects one.
+        if let Some(cell) = cells
+            .iter()
+            .find(|cell| cell.chars().count() > MAX_CELL_CHARS)
+        {
+            let problem =
+                format!("EcoTaxa takes at most {MAX_CELL_CHARS} characters, and {cell:?} has more");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
+        let written = self.writer.write_record(&cells[..self.n_columns]);
+        // Callers tell a closed pipe by its kind, which converting the whole error would lose.
+        written.map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            _ => unreachable!("the rows are equally long"),
+        })
     }
-}
-
-fn quoted(cell: &str) -> io::Result<String> {
-    if cell.chars().count() > MAX_CELL_CHARS {
-        // Cutting it short could make two objects one.
-        let problem =
-            format!("EcoTaxa takes at most {MAX_CELL_CHARS} characters, and {cell:?} has more");
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
-    }
-    Ok(match cell.contains(['\t', '"', '\n', '\r']) {
-        true => format!("\"{}\"", cell.replace('"', "\"\"")),
-        false => cell.to_owned(),
-    })
 }
 
 /// Whether EcoTaxa would import a file called `name`: `ecotaxa*.tsv`, in lower case.

@@ -1,16 +1,14 @@
 //! A file that appears complete or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::TempPath;
 
 use crate::Error;
 use crate::error::{Fault, Result};
 
 /// An output that replaces the file at its path on [`commit`](Self::commit). If it is dropped
-/// first, whatever was there stays as it was.
+/// first, or the process is killed, whatever was there stays as it was.
 ///
 /// Create it before a long computation, so that a bad path fails early.
 #[derive(Debug)]
@@ -18,8 +16,8 @@ use crate::error::{Fault, Result};
 pub struct OutputFile {
     writer: BufWriter<File>,
     path: PathBuf,
-    /// The temporary file and the one it replaces. Devices and pipes are written directly.
-    rename: Option<(TempPath, PathBuf)>,
+    /// The file to replace. Devices and pipes have none, and are written directly.
+    target: Option<PathBuf>,
 }
 
 impl OutputFile {
@@ -47,69 +45,39 @@ impl OutputFile {
     }
 
     fn open(path: &Path) -> Result<Self> {
-        let existing = fs::metadata(path).ok();
-        let (file, rename) = match &existing {
-            Some(found) if found.is_dir() => {
+        // `/dev/stdout` may lead to a regular file that the shell has open.
+        let is_device = path.starts_with("/dev/fd") || path.parent() == Some("/dev".as_ref());
+        let (file, target) = match fs::metadata(path) {
+            Ok(found) if found.is_dir() => {
                 return Err(Fault::new("this is a folder, but a file's name is needed"));
             }
-            // `/dev/stdout` may lead to a regular file that the shell has open.
-            Some(found)
-                if !found.is_file()
-                    || path.starts_with("/dev/fd")
-                    || path.parent() == Some("/dev".as_ref()) =>
-            {
-                (
-                    File::options()
-                        .append(true)
-                        .open(path)
-                        .map_err(cannot_write)?,
-                    None,
-                )
+            Ok(found) if !found.is_file() || is_device => {
+                (File::options().append(true).open(path), None)
             }
-            Some(found) if found.permissions().readonly() => {
+            Ok(found) if found.permissions().readonly() => {
                 return Err(Fault::new("the file is read-only; choose another output"));
             }
             _ => {
                 let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-                let folder = target.parent().filter(|folder| folder.is_dir());
-                let folder = folder
-                    .ok_or_else(|| Fault::new("its folder does not exist; create that first"))?;
-                // Unlike a plain temporary file, this gets the permissions of any new file.
-                let temporary = tempfile::Builder::new()
-                    .prefix(".al-")
-                    .make_in(folder, |path| File::create_new(path));
-                let (file, temporary) = temporary.map_err(cannot_write)?.into_parts();
-                if let Some(found) = existing {
-                    file.set_permissions(found.permissions())
-                        .map_err(cannot_write)?;
-                }
-                (file, Some((temporary, target)))
+                let Some(folder) = target.parent().filter(|folder| folder.is_dir()) else {
+                    return Err(Fault::new("its folder does not exist; create that first"));
+                };
+                // The system removes a file that has no name, however the process ends.
+                (tempfile::tempfile_in(folder), Some(target))
             }
         };
         Ok(Self {
-            writer: BufWriter::with_capacity(1 << 16, file),
+            writer: BufWriter::with_capacity(1 << 16, file.map_err(cannot_write)?),
             path: path.to_owned(),
-            rename,
+            target,
         })
     }
 
     /// Puts what was written on the disk, and then in place.
     pub fn commit(self) -> Result<(), Error> {
-        let Self {
-            writer,
-            path,
-            rename,
-        } = self;
-        let finish = || {
-            let file = writer.into_inner()?;
-            let Some((temporary, target)) = rename else {
-                return Ok(());
-            };
-            file.sync_all()?;
-            drop(file);
-            Ok(temporary.persist(target)?)
-        };
-        finish().map_err(|cause| cannot_write(cause).in_file(&path))
+        let file = self.writer.into_inner().map_err(io::Error::from);
+        file.and_then(|file| self.target.map_or(Ok(()), |target| replace(&target, file)))
+            .map_err(|cause| cannot_write(cause).in_file(&self.path))
     }
 
     /// Names the file in an error, since `io::Write` would not.
@@ -126,6 +94,22 @@ impl Write for OutputFile {
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|cause| self.named(cause))
     }
+}
+
+/// Only a file with a name can be renamed, so `contents` are first copied to one.
+fn replace(target: &Path, mut contents: File) -> io::Result<()> {
+    let folder = target.parent().expect("it was checked to lie in a folder");
+    // Unlike a plain temporary file, this gets the permissions of any new file.
+    let mut copy = tempfile::Builder::new()
+        .prefix(".al-")
+        .make_in(folder, |path| File::create_new(path))?;
+    if let Ok(old) = fs::metadata(target) {
+        copy.as_file().set_permissions(old.permissions())?;
+    }
+    contents.rewind()?;
+    io::copy(&mut contents, copy.as_file_mut())?;
+    copy.as_file().sync_all()?;
+    Ok(copy.into_temp_path().persist(target)?)
 }
 
 fn cannot_write(cause: io::Error) -> Fault {

@@ -4,7 +4,6 @@ mod csv;
 mod ecotaxa;
 mod file;
 
-pub(crate) use self::csv::without_guard;
 pub use self::csv::{CsvRow, CsvWriter};
 pub use self::ecotaxa::{EcoTaxaWriter, is_ecotaxa_name};
 pub use self::file::OutputFile;

@@ -48,6 +48,18 @@ fn faults_in_text_name_their_row_and_column() {
             "a,label\n1,x\n2,\"y\n3,x\n",
             "row 3: a cell begins with a quote",
         ),
+        (
+            "a,label\n1,\"x\n2,y\n3,\"z\"\n",
+            "row 2: a cell begins with a quote",
+        ),
+        (
+            "a,label\n1,x\n\"2\"5,y\n",
+            "row 3: a cell begins with a quote",
+        ),
+        (
+            "a,label\r\n\r\n1,\"x\r\ny\"\r\n\r\noops,z\r\n2,x",
+            "row 5, column `a`",
+        ),
         ("a,label\n1,5,x\n2,5,y\n", "row 2: the row has 3 cells"),
         ("a,a,label\n1,2,x\n", "columns 1 and 2 are both called `a`"),
         (

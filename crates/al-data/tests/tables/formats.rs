@@ -38,6 +38,11 @@ fn every_way_of_saving_a_table_gives_the_same_one() {
             "all quoted",
             each_line(&|line| format!("\"{}\"", line.replace(',', "\",\""))),
         ),
+        (
+            "padded and quoted",
+            each_line(&|line| format!(" \"{}\" ", line.replace(',', "\" , \""))),
+        ),
+        ("end of a DOS file", format!("{CLEAN}\x1a")),
         ("separator at the end", CLEAN.replace('\n', ",\n")),
         ("empty rows", CLEAN.replace('\n', "\n\n,,,\n  \n")),
         ("title", format!("Cruise 12, net A\n\n{CLEAN}")),
@@ -144,6 +149,17 @@ fn a_file_of_many_blocks_is_read_in_order_on_any_number_of_threads() {
             .unwrap();
         assert!(table.features == expected);
         assert_eq!(table.classes, ["Méduse", "two lines, \"quoted\""]);
+    }
+}
+
+#[test]
+fn quotes_count_only_around_a_whole_cell() {
+    for (text, expected) in [
+        ("x,label\n1,5\" net\n2,6\" net\n", ["5\" net", "6\" net"]),
+        ("x, label\n1, \"a, \"\"b\"\"\"\n2, c\n", ["a, \"b\"", "c"]),
+        ("label  x\n\"a b\"  1\n\"\"     2\n", ["a b", ""]),
+    ] {
+        assert_eq!(label_names(&read(text)), expected, "{text}");
     }
 }
 
@@ -289,6 +305,24 @@ fn thousands_points_in_a_workbooks_text_are_not_taken_for_decimals() {
     assert_eq!(
         try_read(&bytes, &options).unwrap().features,
         array![[5.5, 1200.0, 1.125]]
+    );
+}
+
+#[test]
+fn a_formula_counts_by_its_result_and_is_refused_without_one() {
+    let with = |cell: &str| {
+        let mut parts = workbook_parts(&[("Data", "x,label\n4,a\n7,b\n")], &[]);
+        let sheet = String::from_utf8_lossy(&parts[0].1).replace("<v>7</v>", cell);
+        parts[0].1 = sheet.into_bytes();
+        try_read(zip(&parts), &pool())
+    };
+    assert_eq!(
+        with("<f>A2*2</f><v>8</v>").unwrap().features,
+        array![[4.0], [8.0]]
+    );
+    assert_fails(
+        with("<f>A2*2</f><v/>"),
+        "row 3: a formula has no stored result",
     );
 }
 

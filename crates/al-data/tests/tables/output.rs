@@ -97,6 +97,14 @@ fn an_output_replaces_the_old_file_only_on_commit() {
             .write_all(b"new")
             .and_then(|()| output.flush())
             .unwrap();
+        // Windows lists a temporary file until it is closed, and then removes it by itself.
+        if cfg!(unix) {
+            assert_eq!(
+                fs::read_dir(&folder).unwrap().count(),
+                1,
+                "a kill would leave nothing"
+            );
+        }
         if commits {
             output.commit().unwrap()
         } else {
