@@ -1,5 +1,12 @@
 //! Why a clustering was refused.
 
+use std::ops::Range;
+
+use ndarray::{ArrayView2, s};
+
+use crate::panels::{LANES, packing_panels};
+use crate::tasks::map_reduce;
+
 /// The most memberships (rows times clusters) that a result may hold: 4 GiB of them.
 pub(crate) const MAX_MEMBERSHIPS: usize = 1 << 30;
 
@@ -86,20 +93,29 @@ impl Error {
         }
         Ok(())
     }
+}
 
-    pub(crate) fn check_finite(values: ndarray::ArrayView2<f32>) -> Result<(), Self> {
-        // This scan vectorises, which the search for the culprit does not.
-        if values.fold(true, |finite, value| finite & value.is_finite()) {
-            return Ok(());
-        }
-        let ((row, feature), &found) = values
-            .indexed_iter()
-            .find(|(_, value)| !value.is_finite())
-            .expect("the scan met a value that is not finite");
-        Err(Self::NotFinite {
-            row,
-            feature,
-            found,
-        })
+/// The largest magnitude among `values`, if all are finite.
+pub(crate) fn finite_extent(values: ArrayView2<f32>) -> Result<f32, Error> {
+    // The bits of magnitudes are ordered like their values, with NaN last, and integer maxima
+    // vectorise.
+    let largest_bits = |rows: Range<usize>| {
+        let values = values.slice(s![rows, ..]);
+        values.fold(0, |bits, value| (value.abs().to_bits() as i32).max(bits))
+    };
+    let piece = LANES * packing_panels(values.ncols());
+    let bits = map_reduce(0..values.nrows(), piece, &largest_bits, &i32::max);
+    let extent = f32::from_bits(bits as u32);
+    if extent.is_finite() {
+        return Ok(extent);
     }
+    let ((row, feature), &found) = values
+        .indexed_iter()
+        .find(|(_, value)| !value.is_finite())
+        .expect("the scan met a value that is not finite");
+    Err(Error::NotFinite {
+        row,
+        feature,
+        found,
+    })
 }

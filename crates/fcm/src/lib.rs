@@ -1,13 +1,16 @@
 #![doc = include_str!("../README.md")]
 
-mod centres;
+mod distance;
 mod error;
+mod frame;
 mod membership;
 mod panels;
 mod params;
 mod partition;
+mod run;
 mod select;
 mod start;
+mod tasks;
 mod update;
 
 pub use error::Error;

@@ -3,8 +3,6 @@
 //! With `r = (nearest / distance)^(1 / (m - 1))`, eq. 2 is `u = r / Σr`. Every `r` is within
 //! `[0, 1]` and the nearest centre's is 1, so nothing overflows and the sum is never zero.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
-
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
 use crate::panels::Lanes;
@@ -61,7 +59,7 @@ impl Fuzziness {
         let root = if self.exponent == 1.0 {
             total.recip()
         } else {
-            power(simd, total, -0.5 * self.m as f32)
+            power(total, -0.5 * self.m as f32)
         };
         let scale = root * root;
         for value in values {
@@ -75,7 +73,7 @@ impl Fuzziness {
         let share = if self.exponent == 1.0 {
             ratio
         } else {
-            power(simd, ratio.max(self.negligible), self.exponent)
+            power(ratio.max(self.negligible), self.exponent)
         };
         ratio
             .simd_ge(self.negligible)
@@ -105,17 +103,12 @@ fn smallest<S: Simd>(simd: S, values: &[Lanes]) -> f32x16<S> {
 
 /// `base^exponent`, for a positive, normal base.
 #[inline(always)]
-fn power<S: Simd>(simd: S, base: f32x16<S>, exponent: f32) -> f32x16<S> {
+fn power<S: Simd>(base: f32x16<S>, exponent: f32) -> f32x16<S> {
     const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
-    // Split the base into 2^k * f with f in [√½, √2), where five terms of ln f = 2 atanh(s) do.
+    // The base is 2^k * f, with f in [1, 2).
     let bits: i32x16<S> = base.bitcast();
-    let k = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> MANTISSA_BITS;
+    let k = (bits - 1f32.to_bits() as i32) >> MANTISSA_BITS;
     let f: f32x16<S> = (bits - (k << MANTISSA_BITS)).bitcast();
-    let s = (f - 1.0) / (f + 1.0);
-    let mut series = f32x16::splat(simd, 2.0 / 9.0);
-    for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0] {
-        series = series.mul_add(s * s, coefficient);
-    }
-    let logarithm = series.mul_add(s * LOG2_E, k.to_float::<f32x16<S>>());
+    let logarithm = al_simd::log2_1p(f - 1.0) + k.to_float::<f32x16<S>>();
     al_simd::exp2(logarithm * exponent)
 }

@@ -1,14 +1,16 @@
 //! The result of a clustering.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
-use crate::centres::Centres;
-use crate::error::Error;
+use crate::distance::squared_distances;
+use crate::error::{Error, finite_extent};
+use crate::frame::Frame;
 use crate::membership::Fuzziness;
-use crate::panels::{Frame, LANES, Lanes, Panels, panels_per_task};
-use crate::params::Run;
+use crate::panels::{LANES, Lanes, Panels};
+use crate::run::Run;
+use crate::tasks::panels_per_task;
 
 /// Cluster centres, and how strongly each clustered row belongs to each of them.
 #[derive(Debug, Clone)]
@@ -74,7 +76,7 @@ impl Partition {
             });
         }
         Error::check_size(features.nrows(), n_clusters)?;
-        Error::check_finite(features)?;
+        finite_extent(features)?;
         let rows = Panels::new(features, &self.frame);
         Ok(assign(&rows, &self.framed_centres, self.fuzziness).0)
     }
@@ -91,7 +93,7 @@ impl Partition {
         let terms = rows.map(|(row, &nearest)| {
             f64::from(row[strongest(row)]).powf(self.fuzziness.m - 1.0) * f64::from(nearest)
         });
-        terms.sum::<f64>() / self.frame.scale.powi(2)
+        terms.sum::<f64>() / f64::from(self.frame.scale).powi(2)
     }
 
     /// Bezdek's partition coefficient, the mean over rows of `Σu²`: 1 for crisp clusters, falling
@@ -127,8 +129,7 @@ fn strongest(memberships: ArrayView1<f32>) -> usize {
 
 /// Every row's memberships, and its squared distance to the nearest centre.
 fn assign(rows: &Panels, centres: &Array2<f32>, fuzziness: Fuzziness) -> (Array2<f32>, Vec<f32>) {
-    let centres = Centres::new(centres.view());
-    let n_clusters = centres.count;
+    let n_clusters = centres.nrows();
     let mut memberships = Array2::zeros((rows.n_rows, n_clusters));
     let mut nearest = vec![0.0; rows.n_rows];
     let panels = memberships
@@ -138,15 +139,13 @@ fn assign(rows: &Panels, centres: &Array2<f32>, fuzziness: Fuzziness) -> (Array2
         .zip(nearest.par_chunks_mut(LANES))
         .with_min_len(panels_per_task(n_clusters * (rows.n_features + LANES)));
     panels.enumerate().for_each_init(
-        || vec![Lanes::default(); centres.padded_count()],
+        || vec![Lanes::default(); n_clusters],
         |values, (index, (memberships, nearest))| {
-            let mut distances = Lanes::default();
-            dispatch!(al_simd::level(), simd => {
-                centres.squared_distances(simd, rows.panel(index), values);
-                distances.store(fuzziness.memberships(simd, &mut values[..n_clusters]));
-            });
+            squared_distances(rows.panel(index), centres, values);
+            let distances =
+                dispatch!(al_simd::level(), simd => fuzziness.memberships(simd, values).to_array());
+            nearest.copy_from_slice(&distances[..nearest.len()]);
             for (lane, row) in memberships.chunks_exact_mut(n_clusters).enumerate() {
-                nearest[lane] = distances.0[lane];
                 for (membership, value) in row.iter_mut().zip(values.iter()) {
                     *membership = value.0[lane];
                 }

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{Array2, Axis};
 use rand::distr::{Distribution, weighted::WeightedIndex};
 use rand::{Rng, RngCore};
 use rayon::prelude::*;
 
-use crate::centres::{Centres, GROUP, squared_distance};
-use crate::panels::{Frame, LANES, Lanes, Panels, map_reduce, panels_per_task};
-use crate::update::{Sums, Weighting, weighted_sums};
+use crate::distance::{squared_distance, squared_distances};
+use crate::frame::Frame;
+use crate::panels::{LANES, Lanes, Panels};
+use crate::tasks::{map_reduce, panels_per_task};
+use crate::update::Sums;
 
 /// Rows tried for each spread-out centre. A cluster that the start misses is rarely found later,
 /// so this is well above the customary `2 + ln k`.
@@ -33,13 +34,6 @@ pub enum Start {
 }
 
 impl Start {
-    pub(crate) fn given(&self) -> Option<&Array2<f32>> {
-        match self {
-            Self::Centres(centres) => Some(centres),
-            Self::Spread | Self::Random => None,
-        }
-    }
-
     pub(crate) fn centres(
         &self,
         rows: &Panels,
@@ -56,20 +50,18 @@ impl Start {
 }
 
 fn random_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Array2<f32> {
-    const BLOCK_PANELS: usize = 16;
-    let mut sums = Sums::new(n_clusters, rows.n_features);
-    let mut weights = Vec::new();
-    for start in (0..rows.n_panels()).step_by(BLOCK_PANELS) {
-        let block = start..rows.n_panels().min(start + BLOCK_PANELS);
-        weights.clear();
-        weights.resize_with(block.len() * n_clusters.next_multiple_of(GROUP), || {
-            let mut draws = [0u16; LANES];
-            rng.fill(&mut draws);
-            Lanes(draws.map(f32::from))
-        });
-        sums.add(rows, block, &mut weights);
-    }
-    sums.means_or(Array2::zeros((n_clusters, rows.n_features)))
+    // Each panel draws for whole fours of clusters. The start that a seed gives depends on that.
+    let n_drawn = n_clusters.next_multiple_of(4);
+    let mut draws = vec![[0u16; LANES]; rows.n_panels() * n_drawn];
+    rng.fill(draws.as_flattened_mut());
+    let sums = Sums::weighted(rows, n_clusters, &|panel, weights| {
+        for (weights, draws) in weights.iter_mut().zip(&draws[panel * n_drawn..]) {
+            weights.0 = draws.map(f32::from);
+        }
+    });
+    let mut means = Array2::zeros((n_clusters, rows.n_features));
+    sums.write_means(&mut means);
+    means
 }
 
 /// Spreads out more centres than needed, then merges the pairs that add least to the sum of squared
@@ -77,12 +69,10 @@ fn random_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Arra
 fn spread_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Array2<f32> {
     // A centre that sits on a row is pinned there by that row's weight of 1, when the other weights
     // are small. The mean of its neighbours is free to move.
-    let seeds = spread_rows(rows, n_clusters + SPARES, rng);
-    let sums = weighted_sums(rows, &seeds, Weighting::Crisp);
-    let mut means = sums.means_or(seeds);
-    let mut sizes: Vec<f64> = (0..means.nrows())
-        .map(|cluster| sums.weight(cluster))
-        .collect();
+    let mut means = spread_rows(rows, n_clusters + SPARES, rng);
+    let sums = Sums::crisp(rows, &means);
+    sums.write_means(&mut means);
+    let mut sizes = sums.weights();
     while sizes.len() > n_clusters {
         let share = |kept: usize, gone: usize| sizes[gone] / (sizes[kept] + sizes[gone]);
         let (_, kept, gone) = (0..sizes.len())
@@ -100,7 +90,7 @@ fn spread_means(rows: &Panels, n_clusters: usize, rng: &mut dyn RngCore) -> Arra
         means.remove_index(Axis(0), gone);
         sizes[kept] += sizes.remove(gone);
     }
-    means
+    means.as_standard_layout().into_owned()
 }
 
 /// Draws candidates in proportion to their squared distance from the rows chosen so far, and keeps
@@ -133,20 +123,14 @@ impl<'a> Gaps<'a> {
 
     fn choose(&mut self, row: usize) {
         let rows = self.rows;
-        let centre = Centres::new(rows.select(&[row]).view());
-        let piece = panels_per_task(GROUP * rows.n_features);
-        self.gaps
-            .par_chunks_mut(piece)
-            .enumerate()
-            .for_each(|(task, gaps)| {
-                let mut distances = [Lanes::default(); GROUP];
-                dispatch!(al_simd::level(), simd => {
-                    for (index, gap) in (task * piece..).zip(gaps) {
-                        centre.squared_distances(simd, rows.panel(index), &mut distances);
-                        gap.store(gap.load(simd).min(distances[0].load(simd)));
-                    }
-                });
-            });
+        let centre = rows.select(&[row]);
+        let piece = panels_per_task(4 * rows.width);
+        let panels = self.gaps.par_iter_mut().with_min_len(piece);
+        panels.enumerate().for_each(|(index, gaps)| {
+            let mut distances = [Lanes::default()];
+            squared_distances(rows.panel(index), &centre, &mut distances);
+            *gaps = gaps.min(&distances[0]);
+        });
     }
 
     /// Draws a panel, then a row within it, so that the running sum has one entry a panel.
@@ -165,11 +149,11 @@ impl<'a> Gaps<'a> {
     }
 
     fn best_of(&self, candidates: &[usize; CANDIDATES]) -> usize {
-        let centres = Centres::new(self.rows.select(candidates).view());
+        let centres = self.rows.select(candidates);
         let remaining = map_reduce(
             0..self.gaps.len(),
             panels_per_task(CANDIDATES * self.rows.n_features),
-            &|panels| dispatch!(al_simd::level(), simd => self.remaining(simd, panels, &centres)),
+            &|panels| self.remaining(panels, &centres),
             &|left, right| std::array::from_fn(|index| left[index] + right[index]),
         );
         let best = (0..CANDIDATES).min_by(|&a, &b| remaining[a].total_cmp(&remaining[b]));
@@ -177,22 +161,17 @@ impl<'a> Gaps<'a> {
     }
 
     /// The sum of the gaps in `panels` that each candidate would leave.
-    #[inline(always)]
-    fn remaining<S: Simd>(
-        &self,
-        simd: S,
-        panels: Range<usize>,
-        candidates: &Centres,
-    ) -> [f64; CANDIDATES] {
+    fn remaining(&self, panels: Range<usize>, candidates: &Array2<f32>) -> [f64; CANDIDATES] {
         let mut distances = [Lanes::default(); CANDIDATES];
-        let mut sums = [f32x16::splat(simd, 0.0); CANDIDATES];
+        let mut sums = [[0.0; LANES]; CANDIDATES];
         for index in panels {
-            candidates.squared_distances(simd, self.rows.panel(index), &mut distances);
-            let gaps = self.gaps[index].load(simd);
-            for (sum, distance) in sums.iter_mut().zip(&distances) {
-                *sum += gaps.min(distance.load(simd));
+            squared_distances(self.rows.panel(index), candidates, &mut distances);
+            for (sums, distances) in sums.iter_mut().zip(&distances) {
+                for (sum, gap) in sums.iter_mut().zip(self.gaps[index].min(distances).0) {
+                    *sum += gap;
+                }
             }
         }
-        sums.map(|sum| f64::from(sum.reduce_sum()))
+        sums.map(|sums| sums.map(f64::from).iter().sum())
     }
 }

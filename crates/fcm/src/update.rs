@@ -7,211 +7,161 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x4, prelude::*};
 use ndarray::Array2;
 
-use crate::centres::{Centres, GROUP};
+use crate::distance::squared_distances;
 use crate::membership::{Fuzziness, crisp_weights};
-use crate::panels::{LANES, Lanes, Panels, map_reduce, panels_per_task};
+use crate::panels::{LANES, Lanes, Panels, TILE};
+use crate::tasks::{even_runs, map_reduce, panels_per_task};
 
-/// A block's rows and weights should share this much cache.
-const BLOCK_BYTES: usize = 256 << 10;
+/// Panels that are weighed and then summed together: enough to repay adding up the lanes.
+const BLOCK_PANELS: usize = 16;
 
-/// Features summed together: with [`GROUP`] centres they fill twelve of AVX2's sixteen registers.
-const FEATURE_TILE: usize = 3;
-
-/// How much a row counts towards each centre.
-#[derive(Clone, Copy)]
-pub(crate) enum Weighting {
-    /// By `u^m`.
-    Fuzzy(Fuzziness),
-    /// Fully towards the nearest, as in k-means.
-    Crisp,
-}
-
-/// The weighted mean of the rows for each centre. A centre that no row counts towards stays put.
-pub(crate) fn update(rows: &Panels, centres: &Array2<f32>, weighting: Weighting) -> Array2<f32> {
-    weighted_sums(rows, centres, weighting).means_or(centres.clone())
-}
-
-pub(crate) fn weighted_sums(rows: &Panels, centres: &Array2<f32>, weighting: Weighting) -> Sums {
-    let grouped = Centres::new(centres.view());
-    let sum = |panels: Range<usize>| dispatch!(al_simd::level(), simd => sum_panels(simd, rows, panels, &grouped, weighting));
-    let piece = task_panels(rows, grouped.count);
-    map_reduce(0..rows.n_panels(), piece, &sum, &Sums::merge)
-}
-
-/// The most panels that [`update`] leaves to a single thread.
-pub(crate) fn task_panels(rows: &Panels, n_clusters: usize) -> usize {
-    // The floor repays a task for clearing and merging its own sums.
-    panels_per_task(n_clusters * rows.n_features).max(64)
-}
-
-#[inline(always)]
-fn sum_panels<S: Simd>(
-    simd: S,
-    rows: &Panels,
-    panels: Range<usize>,
-    centres: &Centres,
-    weighting: Weighting,
-) -> Sums {
-    let width = centres.padded_count();
-    let panel_bytes = (rows.n_features + width) * size_of::<Lanes>();
-    let block_panels = (BLOCK_BYTES / panel_bytes).clamp(8, 32).min(panels.len());
-    let mut weights = vec![Lanes::default(); block_panels * width];
-    let mut sums = Sums::new(centres.count, rows.n_features);
-    for start in panels.clone().step_by(block_panels) {
-        let block = start..panels.end.min(start + block_panels);
-        for (index, weights) in block.clone().zip(weights.chunks_exact_mut(width)) {
-            centres.squared_distances(simd, rows.panel(index), weights);
-            let weights = &mut weights[..centres.count];
-            match weighting {
-                Weighting::Fuzzy(fuzziness) => fuzziness.weights(simd, weights),
-                Weighting::Crisp => crisp_weights(simd, weights),
-            }
-        }
-        sums.add(rows, block.clone(), &mut weights[..block.len() * width]);
-    }
-    sums
-}
-
-/// The numerators and denominators of eq. 3, for each group of clusters.
+/// The numerators and denominators of eq. 3.
 pub(crate) struct Sums {
-    /// For each feature, an entry for each group.
-    weighted_rows: Vec<[f64; GROUP]>,
-    weights: Vec<[f64; GROUP]>,
+    /// For each cluster, the weighted sum of each entry of the [`Panels`].
+    totals: Vec<f64>,
+    n_features: usize,
+    width: usize,
 }
 
 impl Sums {
-    pub fn new(n_clusters: usize, n_features: usize) -> Self {
-        let n_groups = n_clusters.div_ceil(GROUP);
-        Self {
-            weighted_rows: vec![[0.0; GROUP]; n_features.next_multiple_of(FEATURE_TILE) * n_groups],
-            weights: vec![[0.0; GROUP]; n_groups],
-        }
+    /// Each row counts towards each centre by `u^m`.
+    pub fn fuzzy(rows: &Panels, centres: &Array2<f32>, fuzziness: Fuzziness) -> Self {
+        Self::weighted(rows, centres.nrows(), &|panel, weights| {
+            squared_distances(rows.panel(panel), centres, weights);
+            dispatch!(al_simd::level(), simd => fuzziness.weights(simd, weights));
+        })
     }
 
-    /// Adds the panels of `block`. For each, `weights` has an entry per cluster, padded to whole
-    /// groups; the weights of rows past the last are ignored.
-    pub fn add(&mut self, rows: &Panels, block: Range<usize>, weights: &mut [Lanes]) {
-        if block.end * LANES > rows.n_rows {
-            for weights in &mut weights[(block.len() - 1) * self.weights.len() * GROUP..] {
-                weights.0[rows.n_rows % LANES..].fill(0.0);
-            }
-        }
-        let (panels, weights) = (rows.range(block), weights.as_chunks().0);
-        dispatch!(al_simd::level(), simd => self.add_tiles(simd, panels, rows.n_features, weights));
+    /// Each row counts fully towards its nearest centre, as in k-means.
+    pub fn crisp(rows: &Panels, centres: &Array2<f32>) -> Self {
+        Self::weighted(rows, centres.nrows(), &|panel, weights| {
+            squared_distances(rows.panel(panel), centres, weights);
+            dispatch!(al_simd::level(), simd => crisp_weights(simd, weights));
+        })
     }
 
-    #[inline(always)]
-    fn add_tiles<S: Simd>(
-        &mut self,
-        simd: S,
-        panels: &[Lanes],
-        n_features: usize,
-        weights: &[[Lanes; GROUP]],
-    ) {
-        let n_groups = self.weights.len();
-        let block = panels
-            .chunks_exact(n_features)
-            .zip(weights.chunks_exact(n_groups));
-        for (group, totals) in self.weights.iter_mut().enumerate() {
-            let mut tile = [[S::f32s::splat(simd, 0.0); GROUP]];
-            for (_, weights) in block.clone() {
-                add_products(simd, &mut tile, [&Lanes([1.0; LANES])], &weights[group]);
-            }
-            add_lanes(simd, totals, tile[0]);
-        }
-        let tiles = self.weighted_rows.chunks_exact_mut(FEATURE_TILE * n_groups);
-        for (first, totals) in (0..n_features).step_by(FEATURE_TILE).zip(tiles) {
-            // The last tile repeats the last feature; the repeats land in padding.
-            let features: [_; FEATURE_TILE] =
-                std::array::from_fn(|offset| (first + offset).min(n_features - 1));
-            for group in 0..n_groups {
-                let mut tile = [[S::f32s::splat(simd, 0.0); GROUP]; FEATURE_TILE];
-                for (panel, weights) in block.clone() {
-                    let values = features.map(|feature| &panel[feature]);
-                    add_products(simd, &mut tile, values, &weights[group]);
+    /// `weigh` is given the index of a panel, and writes its rows' weights for each cluster.
+    pub fn weighted(
+        rows: &Panels,
+        n_clusters: usize,
+        weigh: &(dyn Fn(usize, &mut [Lanes]) + Sync),
+    ) -> Self {
+        let sum = |panels: Range<usize>| {
+            let mut sums = Self {
+                totals: vec![0.0; n_clusters * rows.width],
+                n_features: rows.n_features,
+                width: rows.width,
+            };
+            let mut weights = vec![Lanes::default(); BLOCK_PANELS.min(panels.len()) * n_clusters];
+            for block in even_runs(panels.len(), BLOCK_PANELS) {
+                let block = panels.start + block.start..panels.start + block.end;
+                for (panel, weights) in block.clone().zip(weights.chunks_exact_mut(n_clusters)) {
+                    weigh(panel, weights);
                 }
-                for offset in 0..FEATURE_TILE {
-                    add_lanes(simd, &mut totals[offset * n_groups + group], tile[offset]);
+                sums.add(rows.range(block), &weights, n_clusters);
+            }
+            sums
+        };
+        let piece = task_panels(rows, n_clusters);
+        map_reduce(0..rows.n_panels(), piece, &sum, &Self::merge)
+    }
+
+    /// The total weight of the rows in each cluster.
+    pub fn weights(&self) -> Vec<f64> {
+        let clusters = self.totals.chunks(self.width);
+        clusters.map(|totals| totals[self.n_features]).collect()
+    }
+
+    /// Overwrites each of `centres` that has any weight with its weighted mean.
+    pub fn write_means(&self, centres: &mut Array2<f32>) {
+        let means = centres
+            .as_slice_mut()
+            .expect("centres are in row-major order");
+        let clusters = (means.chunks_mut(self.n_features)).zip(self.totals.chunks(self.width));
+        dispatch!(al_simd::level(), _ => for (means, totals) in clusters {
+            let weight = totals[self.n_features];
+            if weight > 0.0 {
+                for (mean, total) in means.iter_mut().zip(totals) {
+                    *mean = (total * weight.recip()) as f32;
                 }
             }
-        }
+        });
     }
 
     fn merge(mut self, other: Self) -> Self {
-        let pairs = [
-            (&mut self.weighted_rows, other.weighted_rows),
-            (&mut self.weights, other.weights),
-        ];
-        for (totals, parts) in pairs {
-            for (total, part) in totals
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(parts.as_flattened())
-            {
-                *total += part;
-            }
+        for (total, part) in self.totals.iter_mut().zip(other.totals) {
+            *total += part;
         }
         self
     }
 
-    /// The total weight of the rows in `cluster`.
-    pub fn weight(&self, cluster: usize) -> f64 {
-        self.weights.as_flattened()[cluster]
+    /// Adds a block of panels. For each, `weights` has an entry for each cluster.
+    fn add(&mut self, panels: &[Lanes], weights: &[Lanes], n_clusters: usize) {
+        let block = (panels.chunks_exact(self.width)).zip(weights.chunks_exact(n_clusters));
+        // The sums of three clusters fill AVX2's registers.
+        let groups = even_runs(n_clusters, 3);
+        dispatch!(al_simd::level(), simd => for entry in (0..self.width).step_by(TILE) {
+            for group in groups.clone() {
+                match group.len() {
+                    1 => self.add_tile::<_, 1>(simd, block.clone(), entry, group.start),
+                    2 => self.add_tile::<_, 2>(simd, block.clone(), entry, group.start),
+                    _ => self.add_tile::<_, 3>(simd, block.clone(), entry, group.start),
+                }
+            }
+        });
     }
 
-    /// Overwrites each of `centres` that has any weight with its weighted mean.
-    pub fn means_or(&self, mut centres: Array2<f32>) -> Array2<f32> {
-        let (sums, weights) = (
-            self.weighted_rows.as_flattened(),
-            self.weights.as_flattened(),
-        );
-        for (cluster, mut centre) in centres.outer_iter_mut().enumerate() {
-            if weights[cluster] > 0.0 {
-                for (feature, mean) in centre.iter_mut().enumerate() {
-                    *mean = (sums[feature * weights.len() + cluster] / weights[cluster]) as f32;
+    /// Adds weight times value for [`TILE`] entries from `entry`, and `GROUP` clusters from `first`.
+    #[inline(always)]
+    fn add_tile<'a, S: Simd, const GROUP: usize>(
+        &mut self,
+        simd: S,
+        block: impl Iterator<Item = (&'a [Lanes], &'a [Lanes])>,
+        entry: usize,
+        first: usize,
+    ) {
+        let mut tile = [[S::f32s::splat(simd, 0.0); TILE]; GROUP];
+        for (panel, weights) in block {
+            let (entries, weights) = (&panel[entry..][..TILE], &weights[first..][..GROUP]);
+            for part in 0..LANES / S::f32s::LEN {
+                let lanes = part * S::f32s::LEN..(part + 1) * S::f32s::LEN;
+                for (index, values) in entries.iter().enumerate() {
+                    let values = S::f32s::from_slice(simd, &values.0[lanes.clone()]);
+                    for (sums, weights) in tile.iter_mut().zip(weights) {
+                        let weights = S::f32s::from_slice(simd, &weights.0[lanes.clone()]);
+                        sums[index] = weights.mul_add(values, sums[index]);
+                    }
                 }
             }
         }
-        centres
-    }
-}
-
-/// Adds weight times value, lane by lane, for a few features and a group of clusters.
-#[inline(always)]
-fn add_products<S: Simd, const FEATURES: usize>(
-    simd: S,
-    tile: &mut [[S::f32s; GROUP]; FEATURES],
-    values: [&Lanes; FEATURES],
-    weights: &[Lanes; GROUP],
-) {
-    for part in 0..LANES / S::f32s::LEN {
-        let lanes = part * S::f32s::LEN..(part + 1) * S::f32s::LEN;
-        for (cluster, weights) in weights.iter().enumerate() {
-            let weights = S::f32s::from_slice(simd, &weights.0[lanes.clone()]);
-            for (sums, values) in tile.iter_mut().zip(&values) {
-                let values = S::f32s::from_slice(simd, &values.0[lanes.clone()]);
-                sums[cluster] = weights.mul_add(values, sums[cluster]);
+        for (cluster, sums) in (first..).zip(tile) {
+            let totals = &mut self.totals[cluster * self.width + entry..][..TILE];
+            for (total, sum) in totals.iter_mut().zip(sum_lanes(simd, sums)) {
+                *total += f64::from(sum);
             }
         }
     }
 }
 
-/// Adds the lanes of each vector to its total. Four sums at once share their shuffles.
+/// The most panels that [`Sums`] leave to a single thread.
+pub(crate) fn task_panels(rows: &Panels, n_clusters: usize) -> usize {
+    // Each task clears and merges sums of its own, so there should not be many short ones.
+    const LONG_TASK: usize = 128;
+    let long_enough = rows.n_panels().div_ceil(2).min(LONG_TASK);
+    panels_per_task(n_clusters * rows.width).max(long_enough)
+}
+
+/// The sum of each vector's lanes. Four sums at once share their shuffles.
 #[inline(always)]
-fn add_lanes<S: Simd>(simd: S, totals: &mut [f64; GROUP], vectors: [S::f32s; GROUP]) {
-    let mut folded = [f32x4::splat(simd, -0.0); GROUP];
-    for (folded, vector) in folded.iter_mut().zip(&vectors) {
+fn sum_lanes<S: Simd>(simd: S, [a, b, c, d]: [S::f32s; TILE]) -> [f32; TILE] {
+    let mut folded = [f32x4::splat(simd, -0.0); TILE];
+    for (folded, vector) in folded.iter_mut().zip(&[a, b, c, d]) {
         for quarter in vector.as_slice().chunks_exact(4) {
             *folded += f32x4::from_slice(simd, quarter);
         }
     }
     let [a, b, c, d] = folded;
-    let (front, back) = (
-        a.unzip_low(b) + a.unzip_high(b),
-        c.unzip_low(d) + c.unzip_high(d),
-    );
-    let sums = front.unzip_low(back) + front.unzip_high(back);
-    for (total, sum) in totals.iter_mut().zip(sums.to_array()) {
-        *total += f64::from(sum);
-    }
+    let even = a.zip_low(c) + a.zip_high(c);
+    let odd = b.zip_low(d) + b.zip_high(d);
+    (even.zip_low(odd) + even.zip_high(odd)).to_array()
 }

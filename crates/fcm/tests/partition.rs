@@ -313,6 +313,14 @@ fn neither_threads_nor_memory_order_change_a_result() {
         pool.install(|| fit(&clusters(12), features))
     });
     assert_eq!(one.memberships(), three.memberships());
+
+    let [by_row, by_column] = [&features, &by_column].map(|start| {
+        fit(
+            &from_centres(start.slice(s![..5, ..]).to_owned(), 2.0, 2),
+            &features,
+        )
+    });
+    assert_eq!(by_row.centres(), by_column.centres());
 }
 
 #[test]
