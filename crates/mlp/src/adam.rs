@@ -1,21 +1,22 @@
 //! Mini-batch Adam (Kingma and Ba) on the cross-entropy.
+//!
+//! A large network is trained as strips of hidden units, which meet only where their shares of the
+//! logits are added. A strip's weights, gradient and running means then stay with one thread.
 
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 use rand::{Rng, seq::SliceRandom};
 use rayon::prelude::*;
 
-use crate::backpropagation::{Batch, Loss, Pass};
-use crate::matrix::THREADED_WORK;
+use crate::backpropagation::{Batch, Errors, Loss, Units};
+use crate::matrix::Matrix;
 use crate::network::{Network, Stop};
+use crate::product::{THREADED_WORK, tile_columns};
 use crate::weights::Weights;
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
 const EPSILON: f32 = 1e-8;
-
-/// Weights that one thread updates at a time.
-const TASK_WEIGHTS: usize = 1 << 14;
 
 /// The penalty is a Gaussian prior on each weight with this precision, so it fades as rows grow.
 const PRIOR_PRECISION: f32 = 0.3;
@@ -35,92 +36,160 @@ pub(crate) fn train(
     batch_size: usize,
     rng: &mut impl Rng,
 ) -> Network {
-    let shape = weights.shape();
-    let n_batches = classes.len().div_ceil(batch_size);
-    let mut adam = Adam {
-        batch: Batch::new(shape),
-        pass: Pass::new(shape),
-        gradient: Weights::zeros(shape),
-        means: Weights::zeros(shape),
-        squares: Weights::zeros(shape),
-        weights,
-        batch_size,
-        // A step moves all of a unit's weights alike, so wide inputs need shorter steps.
-        peak_rate: 0.2 / (shape.n_features.max(16) as f32).sqrt(),
-        // On a handful of rows, the full prior would outweigh the data.
-        penalty: PRIOR_PRECISION / classes.len().max(100) as f32,
-        n_steps: 0.0,
-        total_steps: n_epochs as f64 * n_batches as f64,
-    };
-    let threaded = batch_size.min(classes.len()) * shape.n_weights() >= THREADED_WORK;
+    let mut batches = [weights.shape(); 2].map(Batch::new);
+    let mut adam = Adam::new(weights, classes.len(), n_epochs, batch_size);
     let mut order: Vec<usize> = (0..classes.len()).collect();
     for _ in 0..n_epochs {
         order.shuffle(rng);
-        // Entering the thread pool once is cheaper than waking it for every product.
-        if threaded {
-            rayon::scope(|_| adam.run_epoch(features, classes, &order));
+        // Entering the thread pool once is cheaper than waking it for every step.
+        if adam.strips.len() > 1 {
+            rayon::scope(|_| adam.run_epoch(features, classes, &order, &mut batches));
         } else {
-            adam.run_epoch(features, classes, &order);
+            adam.run_epoch(features, classes, &order, &mut batches);
         }
     }
-    Network::new(adam.weights, n_epochs, Stop::EpochCap)
+    let strips: Vec<_> = adam.strips.into_iter().map(|strip| strip.weights).collect();
+    Network::new(Weights::join(&strips), n_epochs, Stop::EpochCap)
 }
 
 struct Adam {
-    weights: Weights,
-    batch: Batch,
-    pass: Pass,
-    gradient: Weights,
-    /// Running means of the gradient, and of its square.
-    means: Weights,
-    squares: Weights,
+    strips: Vec<Strip>,
+    errors: Errors,
     batch_size: usize,
-    peak_rate: f32,
-    /// The mean loss of a row gains half of this times the squared norm of the weights.
-    penalty: f32,
+    /// The first step, before Adam's correction for means that start at 0.
+    peak: Step,
     n_steps: f64,
     total_steps: f64,
 }
 
+/// How one batch's gradient moves the weights.
+#[derive(Clone, Copy)]
+struct Step {
+    rate: f32,
+    /// A short last batch gets no more say for each of its rows than the others do.
+    row_weight: f32,
+    /// The mean loss of a row gains half of this times the squared norm of the weights.
+    penalty: f32,
+}
+
 impl Adam {
-    fn run_epoch(&mut self, features: ArrayView2<f32>, classes: &[usize], order: &[usize]) {
-        // A short last batch gets no more say for each of its rows than the others do.
-        let row_weight = (self.batch_size.min(order.len()) as f32).recip();
-        for rows in order.chunks(self.batch_size) {
-            self.batch
-                .set_rows(rows.iter().map(|&row| features.row(row)));
-            self.batch.set_classes(rows.iter().map(|&row| classes[row]));
-            self.pass
-                .evaluate(&self.weights, &self.batch, Loss::CrossEntropy);
-            self.pass
-                .backward(&self.weights, &self.batch, &mut self.gradient);
-            self.advance(row_weight);
+    fn new(weights: Weights, n_rows: usize, n_epochs: usize, batch_size: usize) -> Self {
+        let (shape, batch_size) = (weights.shape(), batch_size.min(n_rows));
+        // With many classes, narrow strips would spend their time adding up logits.
+        let strip_units = shape.n_classes.next_multiple_of(2 * tile_columns());
+        let strips = if batch_size.saturating_mul(shape.n_weights()) < THREADED_WORK {
+            vec![weights]
+        } else {
+            weights.split(strip_units)
+        };
+        Self {
+            strips: strips.into_iter().map(Strip::new).collect(),
+            errors: Errors::new(shape.n_classes),
+            batch_size,
+            peak: Step {
+                // A step moves all of a unit's weights alike, so wide inputs need shorter steps.
+                rate: 0.2 / (shape.n_features.max(16) as f32).sqrt(),
+                row_weight: (batch_size as f32).recip(),
+                // On a handful of rows, the full prior would outweigh the data.
+                penalty: PRIOR_PRECISION / n_rows.max(100) as f32,
+            },
+            n_steps: 0.0,
+            total_steps: n_epochs as f64 * n_rows.div_ceil(batch_size) as f64,
         }
     }
 
-    fn advance(&mut self, row_weight: f32) {
+    fn run_epoch(
+        &mut self,
+        features: ArrayView2<f32>,
+        classes: &[usize],
+        order: &[usize],
+        [batch, next]: &mut [Batch; 2],
+    ) {
+        let mut upcoming = order.chunks(self.batch_size);
+        let mut gather = |batch: &mut Batch| {
+            let rows = upcoming.next()?;
+            batch.set_rows(features, rows);
+            batch.set_classes(rows.iter().map(|&row| classes[row]));
+            Some(())
+        };
+        let mut gathered = gather(next);
+        while gathered.is_some() {
+            std::mem::swap(batch, next);
+            // Gathering wide rows waits on memory, so the other threads go ahead meanwhile.
+            gathered = if self.strips.len() > 1 {
+                rayon::join(|| gather(next), || self.learn(batch)).0
+            } else {
+                self.learn(batch);
+                gather(next)
+            };
+        }
+    }
+
+    fn learn(&mut self, batch: &Batch) {
+        let step = self.next_step();
+        let strips = &mut self.strips;
+        (strips.par_iter_mut()).for_each(|strip| strip.units.forward(&strip.weights, batch));
+        let (first, others) = strips.split_first_mut().expect("there is a hidden unit");
+        for other in others {
+            first.units.logits.add(&other.units.logits);
+        }
+        (self.errors).compare(&first.units.logits, batch, Loss::CrossEntropy);
+        let deltas = &self.errors.deltas;
+        (strips.par_iter_mut()).for_each(|strip| strip.learn(batch, deltas, step));
+    }
+
+    fn next_step(&mut self) -> Step {
         // The rate falls steadily to 0, so that the last steps settle instead of jittering.
         let remaining = (1.0 - self.n_steps / self.total_steps) as f32;
         self.n_steps += 1.0;
         let filled = |decay: f32| 1.0 - decay.powf(self.n_steps as f32);
-        let rate = self.peak_rate * remaining * filled(SQUARE_DECAY).sqrt() / filled(MEAN_DECAY);
-        let penalty = self.penalty;
+        Step {
+            rate: self.peak.rate * remaining * filled(SQUARE_DECAY).sqrt() / filled(MEAN_DECAY),
+            ..self.peak
+        }
+    }
+}
+
+/// Some of the hidden units, with all that Adam keeps for their weights.
+struct Strip {
+    weights: Weights,
+    units: Units,
+    gradient: Weights,
+    /// Running means of the gradient, and of its square.
+    means: Weights,
+    squares: Weights,
+}
+
+impl Strip {
+    fn new(weights: Weights) -> Self {
+        Self {
+            units: Units::new(&weights),
+            gradient: weights.zeroed(),
+            means: weights.zeroed(),
+            squares: weights.zeroed(),
+            weights,
+        }
+    }
+
+    fn learn(&mut self, batch: &Batch, deltas: &Matrix<f32>, step: Step) {
+        (self.units).backward(&self.weights, batch, deltas, &mut self.gradient);
         for layer in 0..2 {
-            let state = (self.weights.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
-                .zip(self.means.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
-                .zip(self.squares.layer_mut(layer).par_chunks_mut(TASK_WEIGHTS))
-                .zip(self.gradient.layers()[layer].par_chunks(TASK_WEIGHTS));
-            state.for_each(|(((weights, means), squares), gradient)| {
-                let state = weights.iter_mut().zip(means).zip(squares).zip(gradient);
-                dispatch!(al_simd::level(), _ => {
-                    for (((weight, mean), square), gradient) in state {
-                        let gradient = gradient * row_weight + penalty * *weight;
-                        *mean = blend(*mean, gradient, MEAN_DECAY);
-                        *square = blend(*square, gradient * gradient, SQUARE_DECAY);
-                        *weight = flush(*weight - rate * *mean / (square.sqrt() + EPSILON));
-                    }
-                });
-            });
+            let state = [&mut self.weights, &mut self.means, &mut self.squares];
+            let state = state.map(|values| values.layer_mut(layer));
+            dispatch!(al_simd::level(), _ => step.take(state, self.gradient.layers()[layer]));
+        }
+    }
+}
+
+impl Step {
+    #[inline(always)]
+    fn take(self, [weights, means, squares]: [&mut [f32]; 3], gradient: &[f32]) {
+        let state = weights.iter_mut().zip(means).zip(squares);
+        for (((weight, mean), square), gradient) in state.zip(gradient) {
+            let gradient = gradient * self.row_weight + self.penalty * *weight;
+            *mean = blend(*mean, gradient, MEAN_DECAY);
+            *square = blend(*square, gradient * gradient, SQUARE_DECAY);
+            *weight = flush(*weight - self.rate * *mean / (square.sqrt() + EPSILON));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The forward and backward passes, shared by prediction and every trainer.
 
 use fearless_simd::{dispatch, prelude::*};
-use ndarray::{ArrayView1, ArrayView2, aview_mut1};
+use ndarray::{ArrayView2, aview_mut1};
 
 use crate::matrix::Matrix;
 use crate::weights::{Shape, Weights};
@@ -28,17 +28,17 @@ impl Batch {
 
     pub fn labelled(shape: Shape, features: ArrayView2<f32>, classes: &[usize]) -> Self {
         let mut batch = Self::new(shape);
-        batch.set_rows(features.outer_iter());
+        batch.set_rows(features, &Vec::from_iter(0..classes.len()));
         batch.set_classes(classes.iter().copied());
         batch
     }
 
-    pub fn set_rows<'a>(&mut self, rows: impl ExactSizeIterator<Item = ArrayView1<'a, f32>>) {
+    pub fn set_rows(&mut self, features: ArrayView2<f32>, rows: &[usize]) {
         self.inputs.set_n_rows(rows.len());
-        for (inputs, row) in self.inputs.rows_mut().zip(rows) {
-            let (constant, features) = inputs.split_last_mut().expect("there is a bias column");
+        for (inputs, &row) in self.inputs.rows_mut().zip(rows) {
+            let (constant, inputs) = inputs.split_last_mut().expect("there is a bias column");
             *constant = 1.0;
-            aview_mut1(features).assign(&row);
+            aview_mut1(inputs).assign(&features.row(row));
         }
     }
 
@@ -60,61 +60,97 @@ pub(crate) enum Loss {
     CrossEntropy,
 }
 
-/// The values at every unit for one batch. Each matrix has a row for each row of the batch.
-pub(crate) struct Pass {
-    /// The hidden units' outputs; the last column is 1.
+/// The values at the units of some [`Weights`]. Each matrix has a row for each row of a batch.
+pub(crate) struct Units {
+    /// The hidden units' outputs, and the constant unit's.
     pub hidden: Matrix<f32>,
     /// The output units' net inputs.
     pub logits: Matrix<f32>,
-    /// Outputs minus targets.
-    pub residuals: Matrix<f32>,
-    /// The derivative of each output by its net input.
-    pub slopes: Matrix<f32>,
-    /// What [`Self::backward`] propagates: a derivative by each output's net input.
-    pub deltas: Matrix<f32>,
     hidden_deltas: Matrix<f32>,
+    /// The output layer, transposed.
     output_weights: Matrix<f32>,
 }
 
-impl Pass {
-    pub fn new(shape: Shape) -> Self {
-        let per_class = || Matrix::zeros(0, shape.n_classes);
+impl Units {
+    pub fn new(weights: &Weights) -> Self {
+        let (n_classes, n_units) = (weights.output.n_rows(), weights.output.n_columns());
         Self {
-            hidden: Matrix::zeros(0, shape.n_hidden + 1),
-            logits: per_class(),
-            residuals: per_class(),
-            slopes: per_class(),
-            deltas: per_class(),
-            hidden_deltas: Matrix::zeros(0, shape.n_hidden + 1),
-            output_weights: per_class(),
+            hidden: Matrix::zeros(0, n_units),
+            logits: Matrix::zeros(0, n_classes),
+            hidden_deltas: Matrix::zeros(0, n_units),
+            output_weights: Matrix::zeros(0, n_classes),
         }
     }
 
     /// Sets `hidden` and `logits`.
     pub fn forward(&mut self, weights: &Weights, batch: &Batch) {
-        self.hidden.multiply(&batch.inputs, &weights.hidden);
+        batch.inputs.times(&weights.hidden).write(&mut self.hidden);
         dispatch!(al_simd::level(), simd => apply_tanh(simd, self.hidden.padded_mut()));
         for units in self.hidden.rows_mut() {
-            units[units.len() - 1] = 1.0;
+            if let Some(constant) = units.get_mut(weights.shape().n_hidden) {
+                *constant = 1.0;
+            }
         }
         self.output_weights.transpose_from(&weights.output);
-        self.logits.multiply(&self.hidden, &self.output_weights);
+        (self.hidden.times(&self.output_weights)).write(&mut self.logits);
     }
 
-    /// Runs [`Self::forward`], then sets `residuals`, `slopes` and the `deltas` of `loss`.
-    pub fn evaluate(&mut self, weights: &Weights, batch: &Batch, loss: Loss) {
-        self.forward(weights, batch);
-        for matrix in [&mut self.residuals, &mut self.slopes, &mut self.deltas] {
-            matrix.set_n_rows(batch.signs.n_rows());
+    /// Turns derivatives by the logits into derivatives by the weights, summed over the batch.
+    pub fn backward(
+        &mut self,
+        weights: &Weights,
+        batch: &Batch,
+        deltas: &Matrix<f32>,
+        gradient: &mut Weights,
+    ) {
+        (deltas.transposed_times(&self.hidden)).write(&mut gradient.output);
+        deltas.times(&weights.output).write(&mut self.hidden_deltas);
+        let pairs = (self.hidden_deltas.padded_mut().iter_mut()).zip(self.hidden.padded());
+        dispatch!(al_simd::level(), _ => for (delta, &unit) in pairs {
+            *delta *= tanh_slope(unit);
+        });
+        (batch.inputs.transposed_times(&self.hidden_deltas)).write(&mut gradient.hidden);
+    }
+
+    /// Replaces `logits` with the outputs, and returns them.
+    pub fn outputs(&mut self) -> &Matrix<f32> {
+        dispatch!(al_simd::level(), simd => apply_logistic(simd, self.logits.padded_mut()));
+        &self.logits
+    }
+}
+
+/// How the outputs miss their targets. Each matrix is shaped `(rows, classes)`.
+pub(crate) struct Errors {
+    /// Outputs minus targets.
+    pub residuals: Matrix<f32>,
+    /// The derivative of each output by its logit.
+    pub slopes: Matrix<f32>,
+    /// The derivative of the loss by each logit.
+    pub deltas: Matrix<f32>,
+}
+
+impl Errors {
+    pub fn new(n_classes: usize) -> Self {
+        Self {
+            residuals: Matrix::zeros(0, n_classes),
+            slopes: Matrix::zeros(0, n_classes),
+            deltas: Matrix::zeros(0, n_classes),
         }
-        dispatch!(al_simd::level(), simd => self.compare(simd, batch.signs.padded(), loss));
+    }
+
+    pub fn compare(&mut self, logits: &Matrix<f32>, batch: &Batch, loss: Loss) {
+        for matrix in [&mut self.residuals, &mut self.slopes, &mut self.deltas] {
+            matrix.set_n_rows(logits.n_rows());
+        }
+        let (logits, signs) = (logits.padded(), batch.signs.padded());
+        dispatch!(al_simd::level(), simd => self.fill(simd, logits, signs, loss));
     }
 
     /// Working with the distance from the target, and never with `1 - output`, keeps tiny
     /// residuals and slopes precise on both sides. A sign of 0 silences the padding.
     #[inline(always)]
-    fn compare<S: Simd>(&mut self, simd: S, signs: &[f32], loss: Loss) {
-        let (logits, residuals) = (self.logits.padded(), self.residuals.padded_mut());
+    fn fill<S: Simd>(&mut self, simd: S, logits: &[f32], signs: &[f32], loss: Loss) {
+        let residuals = self.residuals.padded_mut();
         let (slopes, deltas) = (self.slopes.padded_mut(), self.deltas.padded_mut());
         for start in (0..signs.len()).step_by(S::f32s::LEN) {
             let lanes = start..start + S::f32s::LEN;
@@ -133,28 +169,29 @@ impl Pass {
             delta.store_slice(&mut deltas[lanes]);
         }
     }
+}
 
-    /// Turns `deltas` into derivatives by the weights, summed over the batch.
-    pub fn backward(&mut self, weights: &Weights, batch: &Batch, gradient: &mut Weights) {
-        gradient
-            .output
-            .multiply_transposed(&self.deltas, &self.hidden);
-        self.hidden_deltas.multiply(&self.deltas, &weights.output);
-        let (deltas, units) = (self.hidden_deltas.padded_mut(), self.hidden.padded());
-        dispatch!(al_simd::level(), _ => {
-            for (delta, &unit) in deltas.iter_mut().zip(units) {
-                *delta *= tanh_slope(unit);
-            }
-        });
-        gradient
-            .hidden
-            .multiply_transposed(&batch.inputs, &self.hidden_deltas);
+/// A batch's way through the whole network, under the squared error.
+pub(crate) struct Pass {
+    pub units: Units,
+    pub errors: Errors,
+}
+
+impl Pass {
+    pub fn new(weights: &Weights) -> Self {
+        Self {
+            units: Units::new(weights),
+            errors: Errors::new(weights.shape().n_classes),
+        }
     }
 
-    /// Replaces `logits` with the outputs, and returns them.
-    pub fn outputs(&mut self) -> &Matrix<f32> {
-        dispatch!(al_simd::level(), simd => apply_logistic(simd, self.logits.padded_mut()));
-        &self.logits
+    pub fn evaluate(&mut self, weights: &Weights, batch: &Batch) {
+        self.units.forward(weights, batch);
+        (self.errors).compare(&self.units.logits, batch, Loss::SquaredError);
+    }
+
+    pub fn backward(&mut self, weights: &Weights, batch: &Batch, gradient: &mut Weights) {
+        (self.units).backward(weights, batch, &self.errors.deltas, gradient);
     }
 }
 

@@ -2,12 +2,12 @@
 
 mod adam;
 mod backpropagation;
-mod cholesky;
 mod error;
 mod levenberg_marquardt;
 mod matrix;
 mod network;
 mod params;
+mod product;
 mod rprop;
 mod weights;
 

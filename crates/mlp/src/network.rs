@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::backpropagation::{Batch, Pass};
+use crate::backpropagation::{Batch, Units};
 use crate::error::Error;
-use crate::matrix::{Matrix, THREADED_WORK};
+use crate::matrix::Matrix;
+use crate::product::THREADED_WORK;
 use crate::weights::Weights;
 
 /// Full-batch training ends when the gradient's norm falls below this.
@@ -68,19 +69,13 @@ impl Network {
             .par_chunks_mut(BATCH_ROWS * shape.n_classes)
             .with_min_len(THREADED_WORK.div_ceil(BATCH_ROWS * shape.n_weights()));
         chunks.enumerate().for_each_init(
-            || (Batch::new(shape), Pass::new(shape)),
-            |(batch, pass), (index, outputs)| {
-                batch.set_rows(
-                    features
-                        .slice(s![index * BATCH_ROWS.., ..])
-                        .outer_iter()
-                        .take(BATCH_ROWS),
-                );
-                pass.forward(&self.weights, batch);
-                for (out, row) in outputs
-                    .chunks_mut(shape.n_classes)
-                    .zip(pass.outputs().rows())
-                {
+            || (Batch::new(shape), Units::new(&self.weights)),
+            |(batch, units), (index, outputs)| {
+                let outputs = outputs.chunks_mut(shape.n_classes);
+                let rows: Vec<_> = (index * BATCH_ROWS..).take(outputs.len()).collect();
+                batch.set_rows(features, &rows);
+                units.forward(&self.weights, batch);
+                for (out, row) in outputs.zip(units.outputs().rows()) {
                     out.copy_from_slice(row);
                 }
             },
@@ -151,24 +146,14 @@ struct Stored {
 }
 
 impl From<Network> for Stored {
-    fn from(
-        Network {
-            weights,
-            n_epochs,
-            stop,
-        }: Network,
-    ) -> Self {
-        let hidden = weights
-            .hidden
-            .to_array()
-            .slice_move(s![.., ..-1])
-            .reversed_axes();
+    fn from(network: Network) -> Self {
+        let Weights { hidden, output, .. } = &network.weights;
         Self {
             version: FORMAT_VERSION,
-            hidden,
-            output: weights.output.to_array(),
-            n_epochs,
-            stop,
+            hidden: hidden.view().slice(s![.., ..-1]).t().to_owned(),
+            output: output.view().to_owned(),
+            n_epochs: network.n_epochs,
+            stop: network.stop,
         }
     }
 }
@@ -176,45 +161,25 @@ impl From<Network> for Stored {
 impl TryFrom<Stored> for Network {
     type Error = Error;
 
-    fn try_from(
-        Stored {
-            version,
-            hidden,
-            output,
-            n_epochs,
-            stop,
-        }: Stored,
-    ) -> Result<Self, Error> {
-        if version != FORMAT_VERSION {
+    fn try_from(stored: Stored) -> Result<Self, Error> {
+        if stored.version != FORMAT_VERSION {
             return Err(Error::Version {
-                found: version,
+                found: stored.version,
                 expected: FORMAT_VERSION,
             });
         }
+        let (hidden, output) = (stored.hidden.view(), stored.output.view());
+        let damaged = |reason| Err(Error::Damaged { reason });
         if hidden.is_empty() || output.is_empty() || hidden.ncols() < 2 {
-            return Err(Error::Damaged {
-                reason: "a layer is empty",
-            });
+            return damaged("a layer is empty");
         }
         if output.ncols() != hidden.nrows() + 1 {
-            return Err(Error::Damaged {
-                reason: "its layers do not fit together",
-            });
+            return damaged("its layers do not fit together");
         }
-        if !hidden
-            .iter()
-            .chain(&output)
-            .all(|weight| weight.is_finite())
-        {
-            return Err(Error::Damaged {
-                reason: "a weight is not a finite number",
-            });
+        if !hidden.iter().chain(output).all(|weight| weight.is_finite()) {
+            return damaged("a weight is not a finite number");
         }
-        let [hidden, output] = [hidden, output].map(|layer| Matrix::from_array(layer.view()));
-        Ok(Self::new(
-            Weights::from_layers(hidden, output),
-            n_epochs,
-            stop,
-        ))
+        let weights = Weights::from_layers(Matrix::from_array(hidden), Matrix::from_array(output));
+        Ok(Self::new(weights, stored.n_epochs, stored.stop))
     }
 }

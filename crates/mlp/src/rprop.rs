@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 use ndarray::{ArrayView2, Axis};
 
-use crate::backpropagation::{Batch, Loss, Pass};
+use crate::backpropagation::{Batch, Pass};
 use crate::network::{MIN_GRADIENT, Network, Stop};
 use crate::weights::Weights;
 
@@ -28,16 +28,14 @@ pub(crate) fn train(
         .zip(classes.chunks(BATCH_ROWS))
         .map(|(features, classes)| Batch::labelled(shape, features, classes))
         .collect();
-    let mut pass = Pass::new(shape);
+    let mut pass = Pass::new(&weights);
     let [mut gradient, mut part, mut directions, mut steps] = [shape; 4].map(Weights::zeros);
-    steps
-        .layers_mut()
-        .into_iter()
-        .for_each(|layer| layer.fill(FIRST_STEP));
+    steps.hidden.padded_mut().fill(FIRST_STEP);
+    steps.output.padded_mut().fill(FIRST_STEP);
 
     for epoch in 0..max_epochs {
         for (index, batch) in batches.iter().enumerate() {
-            pass.evaluate(&weights, batch, Loss::SquaredError);
+            pass.evaluate(&weights, batch);
             if index == 0 {
                 pass.backward(&weights, batch, &mut gradient);
             } else {

@@ -8,8 +8,9 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::backpropagation::{Batch, Loss, Pass};
 use crate::levenberg_marquardt::{Dual, Primal, System};
-use crate::rprop;
+use crate::network::Network;
 use crate::weights::{Shape, Weights};
+use crate::{adam, rprop};
 
 struct Problem {
     shape: Shape,
@@ -51,8 +52,9 @@ impl Problem {
 
     fn evaluated(&self, loss: Loss) -> (Batch, Pass) {
         let batch = Batch::labelled(self.shape, self.features.view(), &self.classes);
-        let mut pass = Pass::new(self.shape);
-        pass.evaluate(&self.weights, &batch, loss);
+        let mut pass = Pass::new(&self.weights);
+        pass.units.forward(&self.weights, &batch);
+        pass.errors.compare(&pass.units.logits, &batch, loss);
         (batch, pass)
     }
 
@@ -91,6 +93,17 @@ impl Problem {
             column.assign(&((above - below) / (2.0 * STEP)));
         }
         jacobian
+    }
+
+    #[track_caller]
+    fn assert_has_weights(&self, network: &Network, weights: &Array1<f64>) {
+        let outputs = network.outputs(self.features.view()).unwrap();
+        for (((row, class), &output), residual) in
+            outputs.indexed_iter().zip(self.residuals(weights))
+        {
+            let miss = f64::from(output) - f64::from(self.classes[row] == class) - residual;
+            assert!(miss.abs() < 1e-5, "only rounding may differ, got {miss}");
+        }
     }
 
     fn step(&self, mut system: impl System, damping: f64) -> Array1<f64> {
@@ -196,14 +209,43 @@ fn rprop_follows_its_update_rule_across_several_batches() {
         &problem.classes,
         8,
     );
-    let outputs = network.outputs(problem.features.view()).unwrap();
-    let expected = problem.residuals(&weights);
-    for (((row, class), &output), residual) in outputs.indexed_iter().zip(expected) {
-        let target = f64::from(problem.classes[row] == class);
-        assert!(
-            (f64::from(output) - target - residual).abs() < 1e-5,
-            "only rounding may differ"
+    problem.assert_has_weights(&network, &weights);
+}
+
+#[test]
+fn adam_follows_its_update_rule_when_the_network_is_split_into_strips() {
+    const STEPS: i32 = 3;
+    // Copies of the rows make the batch large enough to be split, and leave its mean gradient alone.
+    const COPIES: usize = 500;
+    // With 64 units, the constant one gets a strip to itself.
+    for n_hidden in [64, 70] {
+        let shape = Shape {
+            n_features: 5,
+            n_hidden,
+            n_classes: 3,
+        };
+        let problem = Problem::random(10, shape, 1);
+        let mut weights = flatten(&problem.weights);
+        let (mut means, mut squares) = (&weights * 0.0, &weights * 0.0);
+        for step in 1..=STEPS {
+            let losses = problem.differentiate(&weights, |r| -(1.0 - r.abs()).ln());
+            let gradient = losses.sum_axis(Axis(0)) / 10.0 + 0.3 / (10 * COPIES) as f64 * &weights;
+            means = 0.9 * means + 0.1 * &gradient;
+            squares = 0.999 * squares + 0.001 * gradient.pow2();
+            let rate = 0.05 * (1.0 - f64::from(step - 1) / f64::from(STEPS));
+            let unbiased = (1.0 - 0.999f64.powi(step)).sqrt() / (1.0 - 0.9f64.powi(step));
+            weights -= &(rate * unbiased * &means / (squares.sqrt() + 1e-8));
+        }
+        let rows: Vec<usize> = (0..10).cycle().take(10 * COPIES).collect();
+        let network = adam::train(
+            problem.weights.clone(),
+            problem.features.select(Axis(0), &rows).view(),
+            &problem.classes.repeat(COPIES),
+            STEPS as usize,
+            rows.len(),
+            &mut ChaCha8Rng::seed_from_u64(1),
         );
+        problem.assert_has_weights(&network, &weights);
     }
 }
 
@@ -216,7 +258,7 @@ fn nguyen_widrow_spreads_the_units_over_the_range_of_the_inputs() {
     };
     let features = ndarray::array![[10.0, 7.0, -1.0], [30.0, 7.0, 0.0]];
     let weights = Weights::nguyen_widrow(shape, features.view(), &mut ChaCha8Rng::seed_from_u64(1));
-    let hidden = weights.hidden.to_array();
+    let hidden = weights.hidden.view();
     // Two inputs vary, so the length is 0.7 * 9^(1/2), over tanh's reach of 2.
     let length = 4.2;
     for (index, unit) in hidden.slice(s![.., ..9]).columns().into_iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The network's weights, and their starting values.
 
 use fearless_simd::{dispatch, prelude::*};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis, concatenate};
 use rand::Rng;
 
 use crate::matrix::Matrix;
@@ -35,6 +35,8 @@ pub(crate) struct Weights {
     pub hidden: Matrix<f32>,
     /// Shaped `(classes, hidden + 1)`.
     pub output: Matrix<f32>,
+    /// One less than the columns, except in a strip that lacks the constant unit.
+    n_hidden: usize,
 }
 
 impl Weights {
@@ -42,6 +44,17 @@ impl Weights {
         Self {
             hidden: Matrix::zeros(shape.n_features + 1, shape.n_hidden + 1),
             output: Matrix::zeros(shape.n_classes, shape.n_hidden + 1),
+            n_hidden: shape.n_hidden,
+        }
+    }
+
+    /// Zeros of the same shape.
+    pub fn zeroed(&self) -> Self {
+        let zeros = |layer: &Matrix<f32>| Matrix::zeros(layer.n_rows(), layer.n_columns());
+        Self {
+            hidden: zeros(&self.hidden),
+            output: zeros(&self.output),
+            n_hidden: self.n_hidden,
         }
     }
 
@@ -82,13 +95,45 @@ impl Weights {
     pub fn from_layers(hidden_units: Matrix<f32>, output: Matrix<f32>) -> Self {
         let mut hidden = Matrix::zeros(hidden_units.n_columns(), output.n_columns());
         hidden.transpose_from(&hidden_units);
-        Self { hidden, output }
+        Self {
+            hidden,
+            output,
+            n_hidden: hidden_units.n_rows(),
+        }
+    }
+
+    /// Strips of `n_units` hidden units. The last has the constant unit, and so the output biases.
+    pub fn split(&self, n_units: usize) -> Vec<Self> {
+        let (hidden, output) = (self.hidden.view(), self.output.view());
+        (hidden.axis_chunks_iter(Axis(1), n_units))
+            .zip(output.axis_chunks_iter(Axis(1), n_units))
+            .enumerate()
+            .map(|(index, (hidden, output))| Self {
+                hidden: Matrix::from_array(hidden),
+                output: Matrix::from_array(output),
+                n_hidden: n_units.min(self.n_hidden - index * n_units),
+            })
+            .collect()
+    }
+
+    /// Undoes [`Self::split`].
+    pub fn join(strips: &[Self]) -> Self {
+        let join = |layer: fn(&Self) -> &Matrix<f32>| {
+            let parts: Vec<_> = strips.iter().map(|strip| layer(strip).view()).collect();
+            let whole = concatenate(Axis(1), &parts).expect("strips are equally tall");
+            Matrix::from_array(whole.view())
+        };
+        Self {
+            hidden: join(|strip| &strip.hidden),
+            output: join(|strip| &strip.output),
+            n_hidden: strips.iter().map(|strip| strip.n_hidden).sum(),
+        }
     }
 
     pub fn shape(&self) -> Shape {
         Shape {
             n_features: self.hidden.n_rows() - 1,
-            n_hidden: self.hidden.n_columns() - 1,
+            n_hidden: self.n_hidden,
             n_classes: self.output.n_rows(),
         }
     }
@@ -98,32 +143,23 @@ impl Weights {
         [self.hidden.padded(), self.output.padded()]
     }
 
-    pub fn layers_mut(&mut self) -> [&mut [f32]; 2] {
-        [self.hidden.padded_mut(), self.output.padded_mut()]
-    }
-
     pub fn layer_mut(&mut self, index: usize) -> &mut [f32] {
-        self.layers_mut()
-            .into_iter()
-            .nth(index)
-            .expect("there are two layers")
+        match index {
+            0 => self.hidden.padded_mut(),
+            _ => self.output.padded_mut(),
+        }
     }
 
     /// Every weight and bias without the padding: `hidden` row by row, then `output`.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut f32> {
-        let n_hidden = self.shape().n_hidden;
+        let n_hidden = self.n_hidden;
         let hidden = self.hidden.rows_mut().map(move |row| &mut row[..n_hidden]);
         hidden.chain(self.output.rows_mut()).flatten()
     }
 
     pub fn add(&mut self, other: &Self) {
-        dispatch!(al_simd::level(), _ => {
-            for (layer, other) in self.layers_mut().into_iter().zip(other.layers()) {
-                for (value, other) in layer.iter_mut().zip(other) {
-                    *value += other;
-                }
-            }
-        });
+        self.hidden.add(&other.hidden);
+        self.output.add(&other.output);
     }
 
     /// The Euclidean norm.

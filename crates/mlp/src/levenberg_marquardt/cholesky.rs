@@ -30,8 +30,11 @@ impl Cholesky {
         let size = self.solution.len();
         for first in (0..size).step_by(BAND) {
             self.factor.set_n_rows(first);
-            self.overlap.gram_band(&self.factor, first);
-            for row in first..size.min(first + BAND) {
+            self.factor
+                .gram()
+                .write_bands(first, self.overlap.bands_mut());
+            self.factor.set_n_rows(size.min(first + BAND));
+            for row in first..self.factor.n_rows() {
                 let entries = &mut self.factor[row];
                 entries[first..size].copy_from_slice(&matrix[row][first..]);
                 entries[row] += damping;
@@ -47,32 +50,38 @@ impl Cholesky {
     /// then eliminate the rest in one sweep. Diagonal entries are stored as their reciprocals.
     #[inline(always)]
     fn finish_band<S: Simd>(&mut self, simd: S, first: usize) -> Option<()> {
-        let height = BAND.min(self.solution.len() - first);
+        let (stride, n_columns) = (self.factor.stride(), self.factor.n_columns());
+        let height = self.factor.n_rows() - first;
+        let band = &mut self.factor.bands_mut()[first * stride..][..BAND * stride];
+        let overlap = &self.overlap.bands()[..BAND * stride];
+        // Rows past the last stay 0, and so do nothing.
         let mut triangle = [[0.0; BAND]; BAND];
-        let mut scales = [0.0; BAND];
-        for column in (first..self.factor.n_columns()).step_by(BAND) {
+        for row in (0..BAND).filter(|&row| row < height) {
+            let at = row * stride + first;
+            let mut values = load(simd, band, at) - load(simd, overlap, at);
+            for above in &triangle[..row] {
+                values = load(simd, above, 0).mul_add(-above[row], values);
+            }
+            let pivot = values[row];
+            if pivot.is_nan() || pivot <= 0.0 {
+                return None;
+            }
+            let scale = pivot.sqrt().recip();
+            triangle[row] = (values * scale).to_array();
+            triangle[row][row] = scale;
+            band[at..at + BAND].copy_from_slice(&triangle[row]);
+        }
+        for column in (first + BAND..n_columns).step_by(BAND) {
             let mut block = [f64x4::splat(simd, 0.0); BAND];
-            for row in (0..BAND).filter(|&row| row < height) {
-                let entries = &mut self.factor[first + row][column..][..BAND];
-                let overlap = f64x4::from_slice(simd, &self.overlap[row][column..][..BAND]);
-                let mut values = f64x4::from_slice(simd, entries) - overlap;
+            for row in 0..BAND {
+                let at = row * stride + column;
+                let mut values = load(simd, band, at) - load(simd, overlap, at);
                 for above in 0..row {
                     values = block[above].mul_add(-triangle[above][row], values);
                 }
-                if column == first {
-                    let pivot = values[row];
-                    if pivot.is_nan() || pivot <= 0.0 {
-                        return None;
-                    }
-                    scales[row] = pivot.sqrt().recip();
-                    triangle[row] = (values * scales[row]).to_array();
-                }
-                block[row] = values * scales[row];
-                block[row].store_slice(entries);
+                block[row] = values * triangle[row][row];
+                block[row].store_slice(&mut band[at..at + BAND]);
             }
-        }
-        for (row, &scale) in (first..).zip(&scales[..height]) {
-            self.factor[row][row] = scale;
         }
         Some(())
     }
@@ -95,4 +104,9 @@ impl Cholesky {
             self.solution[row] = (entries[size] - known) * entries[row];
         }
     }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[f64], at: usize) -> f64x4<S> {
+    f64x4::from_slice(simd, &values[at..at + BAND])
 }
