@@ -1,6 +1,6 @@
 //! The loop of Yuan et al.'s Table 3, begun again at a lower `m` if the centres run together.
 
-use ndarray::{Array2, aview1};
+use ndarray::{Array2, ArrayView, Dimension, aview1};
 
 use crate::distance::squared_distance;
 use crate::membership::Fuzziness;
@@ -14,6 +14,9 @@ const COLLAPSE_CHECK_INTERVAL: usize = 20;
 
 /// `m` is not lowered beyond this. It is k-means in all but name by then.
 const MIN_LOWERED_FUZZINESS: f64 = 1.01;
+
+/// The relative precision of the centres.
+const ROUNDING: f64 = f32::EPSILON as f64;
 
 /// The state of the iteration at one `m`.
 pub(crate) struct Run {
@@ -63,17 +66,29 @@ impl Run {
         Sums::fuzzy(rows, &self.centres, self.fuzziness).write_means(&mut self.centres);
         self.n_iterations += 1;
         if let Some(previous) = previous {
-            let (movement, span) = (norm(&(previous - &self.centres)), norm(&self.centres));
-            let rounding = span * f64::from(f32::EPSILON);
-            if movement <= (tolerance * span.min(scale.into())).max(rounding) {
+            let steps = previous - &self.centres;
+            let (movement, span) = (norm(steps.view()), norm(self.centres.view()));
+            if movement <= tolerance * span.min(scale.into())
+                || (movement <= ROUNDING * span && self.each_is_rounding(&steps))
+            {
                 self.stop = Stop::Converged;
             }
         }
     }
+
+    /// Judges each centre's step on that centre's own scale, since the rounding of one that sits
+    /// on a wild value would hide real movement of all the others.
+    fn each_is_rounding(&self, steps: &Array2<f32>) -> bool {
+        (0..steps.nrows()).all(|cluster| {
+            let separation = squared_separation(&self.centres, cluster).sqrt();
+            let reach = norm(self.centres.row(cluster)) + separation;
+            norm(steps.row(cluster)) <= 4.0 * ROUNDING * reach
+        })
+    }
 }
 
-fn norm(centres: &Array2<f32>) -> f64 {
-    let values = aview1(centres.as_slice().expect("centres are in row-major order"));
+fn norm<D: Dimension>(values: ArrayView<f32, D>) -> f64 {
+    let values = aview1(values.as_slice().expect("centres are in row-major order"));
     values.dot(&values).sqrt().into()
 }
 

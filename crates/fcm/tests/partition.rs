@@ -274,6 +274,21 @@ fn one_wild_value_does_not_blur_the_other_rows() {
 }
 
 #[test]
+fn one_wild_value_does_not_end_the_fit_early() {
+    let mut features = blobs((301, 3), 3, 3.0, 1);
+    features[[300, 0]] = 1e9;
+    let partition = fit(&clusters(4), &features);
+    assert_eq!(partition.stop(), Stop::Converged);
+    let settled = from_centres(partition.centres().to_owned(), partition.fuzziness(), 100);
+    // Steps of under 1e-5 that keep shrinking do not add up to much more.
+    assert_close(
+        partition.memberships(),
+        &fit(&settled, &features).memberships().to_owned(),
+        1e-4,
+    );
+}
+
+#[test]
 fn a_centre_that_no_row_counts_towards_stays_put() {
     let start = array![[0.0], [1e30]];
     let partition = fit(&from_centres(start.clone(), 2.0, 3), &Array2::zeros((4, 1)));
