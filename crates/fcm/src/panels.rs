@@ -30,11 +30,6 @@ impl Lanes {
     pub fn store<S: Simd>(&mut self, values: f32x16<S>) {
         values.store_array(&mut self.0);
     }
-
-    #[inline]
-    pub fn min(&self, other: &Self) -> Self {
-        Self(std::array::from_fn(|lane| self.0[lane].min(other.0[lane])))
-    }
 }
 
 /// A feature matrix in a [`Frame`], as panels of [`LANES`] rows.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use ndarray::{Array2, Axis};
 use rand::distr::{Distribution, weighted::WeightedIndex};
 use rand::{Rng, RngCore};
@@ -125,11 +126,13 @@ impl<'a> Gaps<'a> {
         let rows = self.rows;
         let centre = rows.select(&[row]);
         let piece = panels_per_task(4 * rows.width);
-        let panels = self.gaps.par_iter_mut().with_min_len(piece);
-        panels.enumerate().for_each(|(index, gaps)| {
+        let tasks = self.gaps.par_chunks_mut(piece).enumerate();
+        tasks.for_each(|(task, gaps)| {
             let mut distances = [Lanes::default()];
-            squared_distances(rows.panel(index), &centre, &mut distances);
-            *gaps = gaps.min(&distances[0]);
+            dispatch!(al_simd::level(), simd => for (index, gaps) in (task * piece..).zip(gaps) {
+                squared_distances(rows.panel(index), &centre, &mut distances);
+                gaps.store(gaps.load(simd).min(distances[0].load(simd)));
+            });
         });
     }
 
@@ -153,7 +156,7 @@ impl<'a> Gaps<'a> {
         let remaining = map_reduce(
             0..self.gaps.len(),
             panels_per_task(CANDIDATES * self.rows.n_features),
-            &|panels| self.remaining(panels, &centres),
+            &|panels| dispatch!(al_simd::level(), simd => self.remaining(simd, panels, &centres)),
             &|left, right| std::array::from_fn(|index| left[index] + right[index]),
         );
         let best = (0..CANDIDATES).min_by(|&a, &b| remaining[a].total_cmp(&remaining[b]));
@@ -161,17 +164,22 @@ impl<'a> Gaps<'a> {
     }
 
     /// The sum of the gaps in `panels` that each candidate would leave.
-    fn remaining(&self, panels: Range<usize>, candidates: &Array2<f32>) -> [f64; CANDIDATES] {
+    #[inline(always)]
+    fn remaining<S: Simd>(
+        &self,
+        simd: S,
+        panels: Range<usize>,
+        candidates: &Array2<f32>,
+    ) -> [f64; CANDIDATES] {
         let mut distances = [Lanes::default(); CANDIDATES];
-        let mut sums = [[0.0; LANES]; CANDIDATES];
+        let mut sums = [f32x16::splat(simd, 0.0); CANDIDATES];
         for index in panels {
             squared_distances(self.rows.panel(index), candidates, &mut distances);
-            for (sums, distances) in sums.iter_mut().zip(&distances) {
-                for (sum, gap) in sums.iter_mut().zip(self.gaps[index].min(distances).0) {
-                    *sum += gap;
-                }
+            let gaps = self.gaps[index].load(simd);
+            for (sum, distance) in sums.iter_mut().zip(&distances) {
+                *sum += gaps.min(distance.load(simd));
             }
         }
-        sums.map(|sums| sums.map(f64::from).iter().sum())
+        sums.map(|sum| f64::from(sum.reduce_sum()))
     }
 }
