@@ -1,6 +1,6 @@
 //! Squared distances to the centres.
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 use ndarray::{Array2, ArrayView1};
 
 use crate::panels::Lanes;
@@ -11,10 +11,16 @@ use crate::tasks::even_runs;
 /// Differences are squared directly. Expanding into dot products would cancel near a centre, which
 /// is just where centre selection looks. Results are held within the normal numbers, so that their
 /// ratios are never NaN, even for a row that lies on a centre.
-pub(crate) fn squared_distances(panel: &[Lanes], centres: &Array2<f32>, distances: &mut [Lanes]) {
+#[inline(always)]
+pub(crate) fn squared_distances<S: Simd>(
+    simd: S,
+    panel: &[Lanes],
+    centres: &Array2<f32>,
+    distances: &mut [Lanes],
+) {
     let centres = centres.as_slice().expect("centres are in row-major order");
     // The sums of five centres fill AVX2's registers.
-    dispatch!(al_simd::level(), simd => for group in even_runs(distances.len(), 5) {
+    for group in even_runs(distances.len(), 5) {
         let centres = &centres[group.start * panel.len()..];
         let distances = &mut distances[group];
         match distances.len() {
@@ -24,7 +30,7 @@ pub(crate) fn squared_distances(panel: &[Lanes], centres: &Array2<f32>, distance
             4 => sweep::<_, 4>(simd, panel, centres, distances),
             _ => sweep::<_, 5>(simd, panel, centres, distances),
         }
-    });
+    }
 }
 
 /// [`squared_distances`] for the first `GROUP` of `centres`, in one sweep over the panel.

@@ -141,9 +141,10 @@ fn assign(rows: &Panels, centres: &Array2<f32>, fuzziness: Fuzziness) -> (Array2
     panels.enumerate().for_each_init(
         || vec![Lanes::default(); n_clusters],
         |values, (index, (memberships, nearest))| {
-            squared_distances(rows.panel(index), centres, values);
-            let distances =
-                dispatch!(al_simd::level(), simd => fuzziness.memberships(simd, values).to_array());
+            let distances = dispatch!(al_simd::level(), simd => {
+                squared_distances(simd, rows.panel(index), centres, values);
+                fuzziness.memberships(simd, values).to_array()
+            });
             nearest.copy_from_slice(&distances[..nearest.len()]);
             for (lane, row) in memberships.chunks_exact_mut(n_clusters).enumerate() {
                 for (membership, value) in row.iter_mut().zip(values.iter()) {

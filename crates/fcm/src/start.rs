@@ -130,7 +130,7 @@ impl<'a> Gaps<'a> {
         tasks.for_each(|(task, gaps)| {
             let mut distances = [Lanes::default()];
             dispatch!(al_simd::level(), simd => for (index, gaps) in (task * piece..).zip(gaps) {
-                squared_distances(rows.panel(index), &centre, &mut distances);
+                squared_distances(simd, rows.panel(index), &centre, &mut distances);
                 gaps.store(gaps.load(simd).min(distances[0].load(simd)));
             });
         });
@@ -174,7 +174,7 @@ impl<'a> Gaps<'a> {
         let mut distances = [Lanes::default(); CANDIDATES];
         let mut sums = [f32x16::splat(simd, 0.0); CANDIDATES];
         for index in panels {
-            squared_distances(self.rows.panel(index), candidates, &mut distances);
+            squared_distances(simd, self.rows.panel(index), candidates, &mut distances);
             let gaps = self.gaps[index].load(simd);
             for (sum, distance) in sums.iter_mut().zip(&distances) {
                 *sum += gaps.min(distance.load(simd));

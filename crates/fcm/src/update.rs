@@ -27,16 +27,20 @@ impl Sums {
     /// Each row counts towards each centre by `u^m`.
     pub fn fuzzy(rows: &Panels, centres: &Array2<f32>, fuzziness: Fuzziness) -> Self {
         Self::weighted(rows, centres.nrows(), &|panel, weights| {
-            squared_distances(rows.panel(panel), centres, weights);
-            dispatch!(al_simd::level(), simd => fuzziness.weights(simd, weights));
+            dispatch!(al_simd::level(), simd => {
+                squared_distances(simd, rows.panel(panel), centres, weights);
+                fuzziness.weights(simd, weights);
+            });
         })
     }
 
     /// Each row counts fully towards its nearest centre, as in k-means.
     pub fn crisp(rows: &Panels, centres: &Array2<f32>) -> Self {
         Self::weighted(rows, centres.nrows(), &|panel, weights| {
-            squared_distances(rows.panel(panel), centres, weights);
-            dispatch!(al_simd::level(), simd => crisp_weights(simd, weights));
+            dispatch!(al_simd::level(), simd => {
+                squared_distances(simd, rows.panel(panel), centres, weights);
+                crisp_weights(simd, weights);
+            });
         })
     }
 
