@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use al_data::{CsvWriter, Label, counted};
-use al_model::{Initial, Progress, Scale, SelectOptions};
+use al_model::{Initial, Scale, SelectOptions};
 use anyhow::Result;
 use fcm::{FcmParams, Partition, Stop};
 use serde_json::{Value, json};
@@ -72,7 +72,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
         fuzziness: args.fuzziness,
         ..FcmParams::default()
     };
-    console.show(Progress::Choosing);
+    console.show_busy("clustering");
     let partition = data.cluster(&params, args.scale, seed)?;
     let mut json = describe(&partition, args.fuzziness, console);
 
@@ -81,7 +81,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     if console.wants_json() {
         json["ids"] = ids.iter().collect();
         json["clusters"] = clusters.iter().map(|cluster| cluster + 1).collect();
-        return console.result(json, "");
+        return console.print(json);
     }
     let header = ["id", "cluster", "membership"].map(String::from);
     let of_clusters = (1..=args.clusters).map(|number| format!("u_{number}"));
@@ -103,7 +103,7 @@ pub fn select(args: SelectArgs, seed: u64, console: &Console) -> Result<()> {
         n_clusters: args.clusters,
         scale: args.scale,
     };
-    console.show(Progress::Choosing);
+    console.show_busy("choosing");
     let selection = data.select(args.n, &options, seed)?;
     let mut json = match &selection.partition {
         Some(partition) => describe(partition, FcmParams::default().fuzziness, console),
@@ -123,7 +123,7 @@ pub fn select(args: SelectArgs, seed: u64, console: &Console) -> Result<()> {
     if console.wants_json() {
         json["ids"] = rows.iter().map(|&row| ids.get(row)).collect();
         json["rows"] = rows.iter().map(|row| row + 1).collect();
-        return console.result(json, "");
+        return console.print(json);
     }
     let mut csv = CsvWriter::new(console.stdout(), ["id", "row"])?;
     csv.write_rows(rows.len(), |at, row| {

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -13,12 +12,19 @@ use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::Level;
 
+const SPINNER: &str = "{spinner} {msg} {elapsed}";
+const COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
+const SHARE: &str = "{msg} {wide_bar} {percent}%, {eta} left";
+/// For a few long steps, which say little about the time left.
+const SLOW_COUNT: &str = "{spinner} {msg} {wide_bar} {human_pos}/{human_len} after {elapsed}";
+const SLOW_SHARE: &str = "{spinner} {msg} {wide_bar} {percent}% after {elapsed}";
+
 /// The user's terminal, or whatever stands in for it.
 pub struct Console {
     json: bool,
     shows_progress: bool,
-    /// The bar of the stage that is under way.
-    bar: Mutex<Option<(Discriminant<Progress>, ProgressBar)>>,
+    /// The title and the bar of the stage that is under way.
+    bar: Mutex<Option<(&'static str, ProgressBar)>>,
 }
 
 impl Console {
@@ -53,40 +59,42 @@ impl Console {
 
     /// Shows how far a job has come, until the next note or result.
     pub fn show(&self, progress: Progress) {
-        const STEPS: usize = 1000;
-        const SPINNER: &str = "{spinner} {msg} {elapsed}";
-        const SHARE: &str = "{msg} {wide_bar} {percent}%, {eta} left";
-        const COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
-        // The time left is unknown until the first of a few long steps has ended.
-        const SLOW_COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len} after {elapsed}";
-        let (title, template, done, total) = match progress {
-            Progress::Reading => ("reading", SPINNER, 0, 0),
-            Progress::Measuring { done, total } => ("measuring images", COUNT, done, total),
-            Progress::Tuning => ("cross-validating", SPINNER, 0, 0),
-            Progress::Fitting => ("fitting", SPINNER, 0, 0),
-            Progress::Choosing => ("comparing rows", SPINNER, 0, 0),
-            Progress::Predicting { share } => {
-                ("predicting", SHARE, (share * STEPS as f64) as usize, STEPS)
+        let thousandths = |share: f64| ((1000.0 * share) as usize, 1000);
+        match progress {
+            Progress::Reading => self.show_busy("reading"),
+            Progress::Measuring { done, total } => {
+                self.draw("measuring images", COUNT, (done, total))
             }
-            Progress::Simulating { done, total } => ("trials", SLOW_COUNT, done, total),
-        };
+            Progress::Tuning { done, total } => {
+                self.draw("cross-validating", SLOW_COUNT, (done, total))
+            }
+            Progress::Fitting { share } => self.draw("fitting", SLOW_SHARE, thousandths(share)),
+            Progress::Predicting { share } => self.draw("predicting", SHARE, thousandths(share)),
+            Progress::Simulating { done, total } => self.draw("trials", SLOW_COUNT, (done, total)),
+        }
+    }
+
+    /// Shows that a job of unknown length is under way, until the next note or result.
+    pub fn show_busy(&self, title: &'static str) {
+        self.draw(title, SPINNER, (0, 0));
+    }
+
+    fn draw(&self, title: &'static str, template: &str, (done, total): (usize, usize)) {
         let mut current = self.bar.lock().expect("drawing does not panic");
-        current.take_if(|(stage, _)| *stage != discriminant(&progress));
+        current.take_if(|(shown, _)| *shown != title);
         let (_, bar) = current.get_or_insert_with(|| {
             tracing::info!("{title}");
-            let bar = match self.shows_progress {
-                true => ProgressBar::new(total as u64),
-                false => ProgressBar::hidden(),
-            };
-            let bar = bar
+            if !self.shows_progress {
+                return (title, ProgressBar::hidden());
+            }
+            let bar = ProgressBar::new(total as u64)
                 .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
                 .with_message(title)
                 .with_finish(ProgressFinish::AndClear);
-            if self.shows_progress {
-                bar.enable_steady_tick(Duration::from_millis(100));
-            }
-            (discriminant(&progress), bar)
+            bar.enable_steady_tick(Duration::from_millis(100));
+            (title, bar)
         });
+        // Threads may report out of order.
         bar.set_position(bar.position().max(done as u64));
     }
 
@@ -105,11 +113,16 @@ impl Console {
 
     /// Prints the result: `json` if the user asked for it, and otherwise `text`.
     pub fn result(&self, json: serde_json::Value, text: impl Display) -> Result<()> {
-        let mut stdout = self.stdout();
         match self.json {
-            true => writeln!(stdout, "{json}")?,
-            false => writeln!(stdout, "{text}")?,
+            true => self.print(json),
+            false => self.print(text),
         }
+    }
+
+    /// Prints the result as it is, and ends the line.
+    pub fn print(&self, result: impl Display) -> Result<()> {
+        let mut stdout = self.stdout();
+        writeln!(stdout, "{result}")?;
         Ok(stdout.flush()?)
     }
 

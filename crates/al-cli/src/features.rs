@@ -14,7 +14,7 @@ use crate::console::Console;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  al features images/ -o features.csv --features shape")]
 pub struct Args {
-    /// A folder of images; the names of its sub-folders become labels
+    /// A folder of images, whose sub-folders become labels, or an EcoTaxa export with images
     images: PathBuf,
 
     /// The CSV to write: id, label and the features
@@ -39,7 +39,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
         args.output.display()
     ));
     if console.wants_json() {
-        console.result(json!({ "n_rows": n_rows, "n_features": n_features }), "")?;
+        console.print(json!({ "n_rows": n_rows, "n_features": n_features }))?;
     }
     Ok(())
 }

@@ -111,8 +111,10 @@ fn run(cli: Cli) -> Result<()> {
 
 /// Whether the reader of stdout has gone, as `head` does once it has enough.
 fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    let cause = match error.downcast_ref() {
-        Some(al_model::Error::Write(cause)) => Some(cause),
+    let cause = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(al_model::Error::Write(cause)), _) | (_, Some(al_label::Error::Io { cause, .. })) => {
+            Some(cause)
+        }
         _ => error.downcast_ref::<std::io::Error>(),
     };
     cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)

@@ -50,7 +50,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
             "counts": report.counts,
             "predict_seconds": report.time.as_secs_f64(),
         });
-        return console.result(json, "");
+        return console.print(json);
     }
     // The result is the file, which may be stdout itself.
     let rows = (model.classes().iter().zip(&report.counts))

@@ -46,7 +46,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let columns = json!(data.table.report.columns);
 
     let start = Instant::now();
-    let trained = options.train(data.into_examples()?, seed, &|stage| console.show(stage))?;
+    let trained = options.train(data, seed, &|stage| console.show(stage))?;
     let time = measuring_time + start.elapsed();
     let mut output = create()?;
     trained.model.write(&mut output)?;

@@ -20,7 +20,7 @@ pub enum Error {
     Settings(String),
 
     #[error("{0}; remove it, or pass --skip-broken")]
-    BrokenImage(al_image::Error),
+    BrokenImage(Box<Error>),
 
     /// Parts of a model, or a model and its input, that do not belong together.
     #[error("{0}")]

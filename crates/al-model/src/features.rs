@@ -5,7 +5,8 @@ use std::path::Path;
 
 use al_data::CsvWriter;
 
-use crate::{DataOptions, Observer, Result, images};
+use crate::source::{ImageSource, Stretch};
+use crate::{DataOptions, Observer, Result};
 
 /// What [`write_features`] did.
 #[derive(Clone, Debug)]
@@ -19,25 +20,28 @@ pub struct FeaturesReport {
     pub notes: Vec<String>,
 }
 
-/// Measures the images in `folder`, a stretch at a time, and writes CSV with the columns `id`,
-/// `label` (the sub-folder, or empty) and one for each feature.
+/// Measures the images of the folder or EcoTaxa export at `path`, a stretch at a time, and writes
+/// CSV with the columns `id`, `label` (which may be empty) and one for each feature.
 pub fn write_features(
-    folder: impl AsRef<Path>,
+    path: impl AsRef<Path>,
     options: &DataOptions,
     writer: impl Write,
     observer: Observer,
 ) -> Result<FeaturesReport> {
-    let set = options.features.unwrap_or(options.default_features);
-    let names = set.names();
+    let images = ImageSource::at(path.as_ref(), options, options.features)?;
+    let names = images.set.names();
     let header = ["id", "label"].into_iter();
     let mut csv = CsvWriter::new(writer, header.chain(names.iter().map(String::as_str)))?;
     let mut n_rows = 0;
-    let notes = images::measure(folder.as_ref(), set, options, observer, |files, rows| {
+    let notes = images.measure(observer, |stretch| {
+        let Stretch {
+            files, features, ..
+        } = stretch;
         n_rows += files.len();
         Ok(csv.write_rows(files.len(), |at, row| {
             row.text(&files[at].id)
                 .text(files[at].label.as_deref().unwrap_or_default())
-                .numbers(rows.row(at))
+                .numbers(features.row(at))
         })?)
     })?;
     csv.finish()?;

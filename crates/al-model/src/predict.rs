@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use al_data::{CsvWriter, Ids, Report};
 use ndarray::Array2;
 
-use crate::dataset::Source;
-use crate::{DataOptions, Model, Observer, Progress, Result, images};
+use crate::source::Source;
+use crate::{DataOptions, Model, Observer, Progress, Result};
 
 /// Predictions for consecutive rows.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub struct PredictReport {
 }
 
 impl Model {
-    /// Predicts the table or the folder of images at `path`, and gives `take` the rows in order, a
+    /// Predicts the table or the images at `path`, and gives `take` the rows in order, a
     /// stretch at a time, so that memory does not grow with their number.
     pub fn predict(
         &self,
@@ -72,10 +72,11 @@ impl Model {
                 }
                 (batches.report(), predicting)
             }
-            Source::Images(set) => {
+            Source::Images(images) => {
                 let mut reading = Report::default();
-                reading.notes = images::measure(path, set, options, observer, |files, rows| {
-                    predict(files.iter().map(|file| &file.id).collect(), rows)
+                reading.notes = images.measure(observer, |stretch| {
+                    let ids = stretch.files.iter().map(|file| &file.id);
+                    predict(ids.collect(), stretch.features)
                 })?;
                 (reading, start.elapsed() - handing_on)
             }

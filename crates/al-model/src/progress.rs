@@ -8,12 +8,10 @@ pub enum Progress {
     Reading,
     /// Measuring images.
     Measuring { done: usize, total: usize },
-    /// Cross-validating, and searching for the settings that were not given.
-    Tuning,
-    /// Fitting the final model.
-    Fitting,
-    /// Clustering, or choosing rows to label.
-    Choosing,
+    /// Cross-validating, and searching for the settings that were not given, in a few long steps.
+    Tuning { done: usize, total: usize },
+    /// Fitting the final model, of which a share from 0 to 1 is known to be done.
+    Fitting { share: f64 },
     /// Predicting a table, of which a share from 0 to 1 is done.
     Predicting { share: f64 },
     /// Running a simulation's trials.

@@ -1,17 +1,18 @@
 //! Scaling, tuning, cross-validating and fitting.
 
-use al_data::Schema;
-use al_image::FeatureSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use al_data::Table;
 use mlp::MlpParams;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use svm_prob::stratified_folds;
+use svm_prob::{Tuned, Tuner, stratified_folds};
 
-use crate::weighing::weigh_if_better;
+use crate::weighing::{cross_validate_weighted, weighted};
 use crate::{
-    Classifier, Confusion, Error, LearnerKind, Model, ModelOptions, Observer, Progress, Result,
+    Classifier, Confusion, Dataset, LearnerKind, Model, ModelOptions, Observer, Progress, Result,
 };
 
 const N_FOLDS: usize = 5;
@@ -20,24 +21,13 @@ const N_FOLDS: usize = 5;
 /// out, which puts its accuracy within about 0.01.
 const ENOUGH_HELD_OUT: usize = 8000;
 
-/// Labelled rows, from [`Dataset::into_examples`](crate::Dataset::into_examples) or
-/// [`Dataset::examples`](crate::Dataset::examples).
-#[derive(Clone, Debug)]
-pub struct Examples {
-    pub(crate) features: Array2<f32>,
-    pub(crate) labels: Vec<usize>,
-    pub(crate) classes: Vec<String>,
-    pub(crate) schema: Schema,
-    pub(crate) feature_set: Option<FeatureSet>,
-}
-
 /// What training gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Trained {
-    /// The model, fitted on all the examples.
+    /// The model, fitted on all the labelled rows.
     pub model: Model,
-    /// The number of examples.
+    /// The number of those.
     pub n_rows: usize,
     /// Cross-validated predictions, of a sample if there are many rows. An SVM whose settings were
     /// all given is fitted once, and has none.
@@ -45,21 +35,17 @@ pub struct Trained {
 }
 
 impl ModelOptions {
-    /// Trains a model on `examples`, searching for the settings that are not given.
-    pub fn train(&self, examples: Examples, seed: u64, observer: Observer) -> Result<Trained> {
+    /// Trains a model on the labelled rows of `data`, searching for the settings that are not
+    /// given. It takes the data so as to scale them without a copy.
+    pub fn train(&self, mut data: Dataset, seed: u64, observer: Observer) -> Result<Trained> {
         self.check()?;
-        let Examples {
+        let labels = data.retain_labelled()?;
+        let Table {
             mut features,
-            labels,
             classes,
             schema,
-            feature_set,
-        } = examples;
-        if classes.len() < 2 {
-            return Err(Error::Mismatch(
-                "a model needs labels of at least two classes".into(),
-            ));
-        }
+            ..
+        } = data.table;
         let scaler = self.scale.apply(&mut features);
         let task = Task {
             features: features.view(),
@@ -73,14 +59,14 @@ impl ModelOptions {
             LearnerKind::Mlp => task.mlp()?,
         };
         Ok(Trained {
-            model: Model::new(schema, feature_set, scaler, classes, classifier)?,
+            model: Model::new(schema, data.feature_set, scaler, classes, classifier)?,
             n_rows: labels.len(),
             validation,
         })
     }
 }
 
-/// Scaled examples.
+/// Scaled rows and their classes.
 struct Task<'a> {
     features: ArrayView2<'a, f32>,
     labels: &'a [usize],
@@ -95,23 +81,39 @@ impl Task<'_> {
         let (params, validation) = match options.tuner(n_features) {
             None => (options.svm_params(n_features), None),
             Some(tuner) => {
-                (self.observer)(Progress::Tuning);
-                let mut rng = self.rng(0);
-                let mut tuned = tuner.run(self.features, self.labels, &mut rng)?;
-                if options.weighs_features() {
-                    tuned = weigh_if_better(&tuner, tuned, self.features, self.labels, &mut rng)?;
-                }
+                let tuned = self.tune(tuner, options)?;
                 let pairs = tuned.rows.into_iter().zip(tuned.predictions);
                 (tuned.params, Some(self.confusion(pairs)))
             }
         };
-        (self.observer)(Progress::Fitting);
-        let svm = params.fit(self.features, self.labels)?;
+        let report = |share| (self.observer)(Progress::Fitting { share });
+        report(0.0);
+        let svm = params.fit_with_progress(self.features, self.labels, report)?;
         Ok((Classifier::Svm(svm.into()), validation))
     }
 
+    /// Searches, and then again on features weighed by their relevance if those predict better.
+    fn tune(&self, mut tuner: Tuner, options: &ModelOptions) -> Result<Tuned> {
+        let (features, labels, rng) = (self.features, self.labels, &mut self.rng(0));
+        let total = if options.weighs_features() { 3 } else { 1 };
+        let report = |done| (self.observer)(Progress::Tuning { done, total });
+        report(0);
+        let plain = tuner.run(features, labels, rng)?;
+        if !options.weighs_features() {
+            return Ok(plain);
+        }
+        report(1);
+        let weighed = cross_validate_weighted(&plain, tuner.n_folds, features, labels, rng)?;
+        let Some(mut weighed) = weighed.filter(|weighed| weighed.accuracy > plain.accuracy) else {
+            return Ok(plain);
+        };
+        report(2);
+        tuner.base = weighted(&tuner.base, features, labels, rng)?;
+        weighed.params = tuner.run(features, labels, rng)?.params;
+        Ok(weighed)
+    }
+
     fn mlp(&self) -> Result<(Classifier, Option<Confusion>)> {
-        (self.observer)(Progress::Tuning);
         let n_rows = self.labels.len();
         let fit = |features: ArrayView2<f32>, labels: &[usize], stream| {
             MlpParams::default().fit(features, labels, self.n_classes, &mut self.rng(stream))
@@ -125,11 +127,17 @@ impl Task<'_> {
             let predictions = network.predict(rows(&held_out).view())?;
             Ok(held_out.iter().copied().zip(predictions).collect())
         };
-        let n_folds = (N_FOLDS * ENOUGH_HELD_OUT).div_ceil(n_rows);
-        let pairs = (0..n_folds.min(N_FOLDS).min(n_rows)).into_par_iter();
-        let pairs: Vec<_> = pairs.map(predict_fold).collect::<Result<_>>()?;
+        let n_enough = (N_FOLDS * ENOUGH_HELD_OUT).div_ceil(n_rows);
+        let (done, total) = (AtomicUsize::new(0), n_enough.min(N_FOLDS).min(n_rows));
+        let report = |done| (self.observer)(Progress::Tuning { done, total });
+        report(0);
+        let pairs: Vec<_> = (0..total)
+            .into_par_iter()
+            .map(predict_fold)
+            .inspect(|_| report(done.fetch_add(1, Ordering::Relaxed) + 1))
+            .collect::<Result<_>>()?;
 
-        (self.observer)(Progress::Fitting);
+        (self.observer)(Progress::Fitting { share: 0.0 });
         let network = fit(self.features, self.labels, 1)?;
         let validation = self.confusion(pairs.into_iter().flatten());
         Ok((Classifier::Mlp(network.into()), Some(validation)))

@@ -1,73 +1,57 @@
-//! Weighing the features by their relevance, where that predicts better.
+//! Weighing the features by their relevance, and finding out whether that predicts better.
 
 use al_loop::Relevance;
 use ndarray::{ArrayView2, Axis};
 use rand::Rng;
-use svm_prob::{SvmParams, Tuned, Tuner, stratified_folds};
+use svm_prob::{SvmParams, Tuned, stratified_folds};
 
 use crate::Result;
 
-/// What `tuner` finds on weighted features if those beat `plain`, its result without; else `plain`.
-pub(crate) fn weigh_if_better(
-    tuner: &Tuner,
-    plain: Tuned,
+/// `base` with the feature weights that these rows suggest.
+pub(crate) fn weighted(
+    base: &SvmParams,
     features: ArrayView2<f32>,
     labels: &[usize],
     rng: &mut impl Rng,
-) -> Result<Tuned> {
-    let weighted =
-        |base: &SvmParams, features: ArrayView2<f32>, labels: &[usize], rng: &mut _| -> Result<_> {
-            let feature_weights = Relevance::fit(features, labels, features, rng)?.feature_weights;
-            Ok(SvmParams {
-                feature_weights,
-                ..base.clone()
-            })
-        };
-    let classes_of = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| labels[row]));
+) -> Result<SvmParams> {
+    Ok(SvmParams {
+        feature_weights: Relevance::fit(features, labels, features, rng)?.feature_weights,
+        ..base.clone()
+    })
+}
 
-    // Each fold learns its own weights: any that had seen its labels would flatter the accuracy.
-    let truth = classes_of(&plain.rows);
-    let folds = stratified_folds(&truth, tuner.n_folds, rng);
-    let mut predictions = plain.predictions.clone();
-    for fold in 0..tuner.n_folds {
+/// What the settings of `plain` predict for its rows on weighted features; `None` if a fold would
+/// have only one class to learn from.
+///
+/// Each fold learns its own weights: any that had seen its labels would flatter the accuracy.
+pub(crate) fn cross_validate_weighted(
+    plain: &Tuned,
+    n_folds: usize,
+    features: ArrayView2<f32>,
+    labels: &[usize],
+    rng: &mut impl Rng,
+) -> Result<Option<Tuned>> {
+    let features = features.select(Axis(0), &plain.rows);
+    let truth: Vec<_> = plain.rows.iter().map(|&row| labels[row]).collect();
+    let folds = stratified_folds(&truth, n_folds, rng);
+    let (mut weighed, mut n_right) = (plain.clone(), 0);
+    for fold in 0..n_folds {
         let (held_out, kept): (Vec<_>, Vec<_>) =
             (0..folds.len()).partition(|&at| folds[at] == fold);
-        let [test, train] =
-            [&held_out, &kept].map(|part| Vec::from_iter(part.iter().map(|&at| plain.rows[at])));
-        let classes = classes_of(&train);
+        let classes: Vec<_> = kept.iter().map(|&at| truth[at]).collect();
         if classes.iter().all(|&class| class == classes[0]) {
-            return Ok(plain);
+            return Ok(None);
         }
-        let [test, train] = [test, train].map(|rows| features.select(Axis(0), &rows));
-        let model =
-            weighted(&plain.params, train.view(), &classes, rng)?.fit(train.view(), &classes)?;
-        for (at, class) in held_out.into_iter().zip(model.predict(test.view())?) {
-            predictions[at] = class;
+        let [test, train] = [&held_out, &kept].map(|part| features.select(Axis(0), part));
+        let params = weighted(&plain.params, train.view(), &classes, rng)?;
+        let predictions = params.fit(train.view(), &classes)?.predict(test.view())?;
+        for (at, class) in held_out.into_iter().zip(predictions) {
+            weighed.predictions[at] = class;
+            n_right += usize::from(class == truth[at]);
         }
     }
-    let n_right = predictions
-        .iter()
-        .zip(&truth)
-        .filter(|(found, class)| found == class)
-        .count();
-    let accuracy = n_right as f64 / truth.len() as f64;
-    if accuracy <= plain.accuracy {
-        return Ok(plain);
-    }
-
-    let base = weighted(&tuner.base, features, labels, rng)?;
-    let params = Tuner {
-        base,
-        ..tuner.clone()
-    }
-    .run(features, labels, rng)?
-    .params;
-    Ok(Tuned {
-        params,
-        rows: plain.rows,
-        predictions,
-        accuracy,
-    })
+    weighed.accuracy = n_right as f64 / truth.len() as f64;
+    Ok(Some(weighed))
 }
 
 #[cfg(test)]
@@ -75,6 +59,7 @@ mod tests {
     use ndarray::Array2;
     use rand::SeedableRng;
     use rand_chacha::ChaCha8Rng;
+    use svm_prob::Tuner;
 
     use super::*;
 
@@ -85,19 +70,17 @@ mod tests {
         let labels: Vec<_> = rows
             .map(|(row, x)| usize::from(class(row, x.as_slice().unwrap())))
             .collect();
-        let tuner = Tuner::default();
-        let plain = tuner.run(features.view(), &labels, &mut rng).unwrap();
-        [
-            plain.clone(),
-            weigh_if_better(&tuner, plain, features.view(), &labels, &mut rng).unwrap(),
-        ]
+        let plain = Tuner::default()
+            .run(features.view(), &labels, &mut rng)
+            .unwrap();
+        let weighed = cross_validate_weighted(&plain, 5, features.view(), &labels, &mut rng);
+        [plain, weighed.unwrap().unwrap()]
     }
 
     #[test]
     fn useless_columns_are_weighed_down() {
         let [plain, weighed] = tuned((300, 20), |_, x| x[0].hypot(x[1]) < 0.8);
         assert!(weighed.accuracy > plain.accuracy + 0.1);
-        assert_eq!(weighed.params.feature_weights.len(), 20);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The settings of a multi-class SVM, and fitting one.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use ndarray::ArrayView2;
 use svm_core::{Dual, Kernel, Points, SolverParams};
 
@@ -60,9 +62,22 @@ impl SvmParams {
     ///
     /// Class numbers may have gaps; a class with no rows gets probability 0.
     pub fn fit(&self, features: ArrayView2<f32>, classes: &[usize]) -> Result<Model, Error> {
+        self.fit_with_progress(features, classes, |_| ())
+    }
+
+    /// As [`SvmParams::fit`], telling `progress` the share of the work that is done, from 0 to 1,
+    /// whenever a pair of classes has been solved. It is called from any thread.
+    pub fn fit_with_progress(
+        &self,
+        features: ArrayView2<f32>,
+        classes: &[usize],
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<Model, Error> {
         let members = Members::of_training_set(classes, features.nrows())?;
         let (points, params) = self.shared_points(features, &members)?;
         let pairs = members.pairs();
+        let work = |&pair: &_| (members.size(pair) as u64).pow(2);
+        let (done, total) = (AtomicU64::new(0), pairs.iter().map(work).sum::<u64>());
         let machines = solve_all(
             &points,
             &params,
@@ -71,6 +86,8 @@ impl SvmParams {
             |solver, pair| {
                 let mut dual = Dual::default();
                 let report = solver.fit(&mut dual, &members.examples(pair, self))?;
+                let before = done.fetch_add(work(&pair), Ordering::Relaxed);
+                progress((before + work(&pair)) as f64 / total as f64);
                 Ok(Machine::new(pair, &dual, report))
             },
         )?;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use al_model::Progress;
+use al_data::counted;
+use al_label::Written;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
@@ -41,17 +42,13 @@ enum Format {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let name = args
-        .output
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let is_ecotaxa_name = al_data::is_ecotaxa_name(&name);
-    let format = args.format.unwrap_or(if is_ecotaxa_name {
-        Format::Ecotaxa
-    } else {
-        Format::Csv
-    });
+    let name = args.output.file_name().unwrap_or_default();
+    let is_ecotaxa_name = al_data::is_ecotaxa_name(&name.to_string_lossy());
+    let format = match args.format {
+        Some(format) => format,
+        None if is_ecotaxa_name => Format::Ecotaxa,
+        None => Format::Csv,
+    };
     let absolute = |path: &Path| std::path::absolute(path).ok();
     ensure!(
         args.model.as_deref().and_then(absolute) != absolute(&args.output),
@@ -59,11 +56,15 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     );
 
     let mut project = super::open(&args.file, console)?;
-    let create = |path| create_output(path, &[project.path(), project.pool_path()]);
+    console.show_busy("classifying");
+    let export = project.export()?;
+    let (pool, n_rows) = (project.pool_path().to_owned(), project.n_rows());
+    // Comparing an output with the project opens its file, which would release SQLite's locks.
+    drop(project);
+
+    let create = |path| create_output(path, &[&args.file, &pool]);
     let mut output = create(&args.output)?;
     let mut model_output = args.model.as_deref().map(create).transpose()?;
-    console.show(Progress::Fitting);
-    let export = project.export()?;
     if let Some(model_output) = &mut model_output {
         export.model()?.write(model_output)?;
     }
@@ -75,10 +76,19 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     model_output.map(al_data::OutputFile::commit).transpose()?;
 
     if format == Format::Ecotaxa && !is_ecotaxa_name {
-        console
-            .note("before importing it, give the file a lower-case name like ecotaxa_classes.tsv");
+        let name = "a lower-case name like ecotaxa_classes.tsv";
+        console.note(format_args!("before importing it, give the file {name}"));
     }
-    let n_written = written.n_labelled + written.n_predicted + written.n_validated_before;
+    report(written, n_rows, &args.output, console)
+}
+
+fn report(written: Written, n_rows: usize, path: &Path, console: &Console) -> Result<()> {
+    let Written {
+        n_labelled,
+        n_predicted,
+        ..
+    } = written;
+    let n_without_class = n_rows - n_labelled - n_predicted - written.n_validated_before;
     let remarks = [
         (
             written.n_validated_before,
@@ -89,7 +99,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
             "of those with another class now, to be changed in EcoTaxa",
         ),
         (
-            project.n_rows() - n_written,
+            n_without_class,
             "without a class, since a model needs labels of two",
         ),
     ];
@@ -97,16 +107,14 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
         console.note(format_args!("{n} {remark}"));
     }
     if console.wants_json() {
-        return console.result(json!(written), "");
+        return console.print(json!(written));
     }
     // The result is the file, which may be stdout itself.
-    let (n_labelled, n_predicted, path) = (
-        written.n_labelled,
-        written.n_predicted,
-        args.output.display(),
-    );
     console.note(format_args!(
-        "wrote {n_labelled} labels and {n_predicted} predictions to {path}"
+        "wrote {} and {} to {}",
+        counted(n_labelled, "label"),
+        counted(n_predicted, "prediction"),
+        path.display()
     ));
     Ok(())
 }

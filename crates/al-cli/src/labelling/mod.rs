@@ -109,7 +109,7 @@ fn progress(project: &Project) -> String {
 }
 
 fn next(mut project: Project, n: usize, console: &Console) -> Result<()> {
-    console.show(al_model::Progress::Fitting);
+    console.show_busy("choosing");
     let questions = project.next(n)?;
     match questions.len() {
         0 => console.note("nothing is left to label"),
@@ -117,7 +117,7 @@ fn next(mut project: Project, n: usize, console: &Console) -> Result<()> {
         _ => {}
     }
     if console.wants_json() {
-        return console.result(json!({ "questions": questions }), "");
+        return console.print(json!({ "questions": questions }));
     }
     let has_images = questions.iter().any(|question| question.image.is_some());
     let header = ["id", "label", "suggestion", "confidence", "image"];

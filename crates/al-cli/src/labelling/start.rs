@@ -22,10 +22,6 @@ pub struct LabelArgs {
     /// A folder of images, a table or an EcoTaxa export; or a project, to resume it
     pool: PathBuf,
 
-    /// The project [default: POOL.al, beside the pool]
-    #[arg(long, value_name = "FILE")]
-    project: Option<PathBuf>,
-
     /// The port on 127.0.0.1; 0 is any that is free [default: 8765 if it is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -44,16 +40,16 @@ pub struct InitArgs {
     /// A folder of images, a table or an EcoTaxa export
     pool: PathBuf,
 
-    /// The project [default: POOL.al, beside the pool]
-    #[arg(long, value_name = "FILE")]
-    project: Option<PathBuf>,
-
     #[command(flatten)]
     setup: SetupArgs,
 }
 
 #[derive(clap::Args)]
 struct SetupArgs {
+    /// The project [default: POOL.al, beside the pool]
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
+
     /// The share of the questions that are drawn at random, to estimate from [default: 0.2]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     audit: Option<f64>,
@@ -71,9 +67,9 @@ struct SetupArgs {
 }
 
 pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
-    let project = match args.project.is_none() && Project::is_at(&args.pool) {
+    let project = match args.setup.project.is_none() && Project::is_at(&args.pool) {
         true => super::open(&args.pool, console)?,
-        false => args.setup.open(&args.pool, args.project, seed, console)?,
+        false => args.setup.open(&args.pool, seed, console)?,
     };
     console.note(format_args!(
         "{}: {}",
@@ -88,7 +84,7 @@ pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
 }
 
 pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
-    let project = args.setup.open(&args.pool, args.project, seed, console)?;
+    let project = args.setup.open(&args.pool, seed, console)?;
     let json = json!({ "n_rows": project.n_rows(), "n_labelled": project.n_labelled() });
     console.result(
         json,
@@ -97,14 +93,8 @@ pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
 }
 
 impl SetupArgs {
-    fn open(
-        self,
-        pool: &Path,
-        file: Option<PathBuf>,
-        seed: u64,
-        console: &Console,
-    ) -> Result<Project> {
-        let file = file.map_or_else(|| beside(pool), Ok)?;
+    fn open(self, pool: &Path, seed: u64, console: &Console) -> Result<Project> {
+        let file = self.project.map_or_else(|| beside(pool), Ok)?;
         let options = ProjectOptions {
             data: self.data.options(Label::IfPresent),
             ignore_labels: self.ignore_labels,

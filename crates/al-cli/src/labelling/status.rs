@@ -1,14 +1,13 @@
 //! `al status`
 
 use al_label::{Estimate, Project, Status};
-use al_model::Progress;
 use anyhow::Result;
 use serde_json::json;
 
 use crate::console::{Console, table};
 
 pub fn run(mut project: Project, console: &Console) -> Result<()> {
-    console.show(Progress::Tuning);
+    console.show_busy("cross-validating");
     let status = project.status()?;
     let parts = [summary(&status), curve(&status), abundances(&status)];
     let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
@@ -41,16 +40,13 @@ fn curve(status: &Status) -> String {
     }
     let rows = status.curve.iter().map(|point| {
         let accuracy = point.accuracy;
-        vec![
+        [
             point.n_labelled.to_string(),
             percent(accuracy.value),
             interval(accuracy, percent),
         ]
     });
-    table(
-        ["labels", "accuracy", "95% interval"].map(String::from),
-        rows,
-    )
+    table(["labels", "accuracy", "95% interval"], rows)
 }
 
 fn abundances(status: &Status) -> String {
@@ -88,7 +84,7 @@ fn abundances(status: &Status) -> String {
     let unseen = (status.unseen_at_most).map(|n| {
         format!("\na class that has not turned up yet very likely has at most {n} objects")
     });
-    table(header.map(String::from), rows) + &unseen.unwrap_or_default()
+    table(header, rows) + &unseen.unwrap_or_default()
 }
 
 fn percent(share: f64) -> String {

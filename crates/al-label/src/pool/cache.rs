@@ -1,12 +1,14 @@
 //! Image features by fingerprint, in a file beside the project that may be deleted at any time.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use al_image::FeatureSet;
+use al_model::Measurement;
 use rusqlite::Connection;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::with_suffix;
 
 pub(super) struct Cache {
     features: HashMap<u64, Vec<f32>>,
@@ -25,7 +27,7 @@ impl Cache {
         let mut cache = Self {
             features: HashMap::new(),
             n_features: names.len(),
-            path: OsString::from_iter([project.as_os_str(), ".cache".as_ref()]).into(),
+            path: with_suffix(project, ".cache"),
             file: None,
             version: xxh3_64(version.as_bytes()).cast_signed(),
         };
@@ -33,26 +35,26 @@ impl Cache {
         cache
     }
 
-    pub fn n_features(&self) -> usize {
-        self.n_features
-    }
-
     pub fn get(&self, fingerprint: u64) -> Option<&[f32]> {
         self.features.get(&fingerprint).map(Vec::as_slice)
     }
 
-    pub fn extend<'a>(&mut self, rows: impl Iterator<Item = &'a (u64, Vec<f32>)> + Clone) {
-        self.features.extend(rows.clone().cloned());
+    pub fn extend<'a>(&mut self, rows: impl Iterator<Item = &'a Measurement> + Clone) {
+        let entries = rows
+            .clone()
+            .map(|row| (row.fingerprint, row.features.clone()));
+        self.features.extend(entries);
         let Some(file) = &mut self.file else { return };
         let store = || {
             let transaction = file.transaction()?;
             let mut insert = transaction.prepare("INSERT INTO features VALUES (?1, ?2, ?3)")?;
-            for (fingerprint, values) in rows {
-                let bytes: Vec<_> = values
-                    .iter()
-                    .flat_map(|value| value.to_le_bytes())
-                    .collect();
-                insert.execute((self.version, fingerprint.cast_signed(), bytes))?;
+            for row in rows {
+                let floats = row.features.iter().flat_map(|value| value.to_le_bytes());
+                insert.execute((
+                    self.version,
+                    row.fingerprint.cast_signed(),
+                    Vec::from_iter(floats),
+                ))?;
             }
             drop(insert);
             transaction.commit()

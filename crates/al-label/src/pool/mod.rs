@@ -7,17 +7,18 @@ mod place;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use al_data::{EcoTaxaImages, Label, ReadOptions, Scaler, Schema, Table};
-use al_image::{FeatureSet, Image, ImageFolder};
+use al_data::{Label, ReadOptions, Scaler, Schema, Table};
+use al_image::{FeatureSet, Image};
 use al_loop::RowId;
-use al_model::{DataOptions, Dataset, ModelOptions, Observer, Progress};
+use al_model::{DataOptions, Images, Observer, Progress, Scale, table_at};
 use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Result;
 use crate::error::refuse;
-use crate::{Error, Result};
-pub(crate) use place::Location;
+pub(crate) use place::{Location, folder_of, with_suffix};
 
 /// The `--label` of a folder whose sub-folders are classes whatever it looks like.
 const FOLDER_LABEL: &str = "folder";
@@ -42,14 +43,8 @@ pub(crate) struct Pool {
     pub fingerprints: Vec<u64>,
     /// A note on each image that could not be read.
     pub left_out: Vec<String>,
-    pictures: Pictures,
+    images: Option<Images>,
     scaled: OnceLock<(Option<Scaler>, Array2<f32>)>,
-}
-
-enum Pictures {
-    None,
-    Files(Vec<PathBuf>),
-    EcoTaxa(EcoTaxaImages),
 }
 
 impl Reading {
@@ -86,7 +81,7 @@ impl Pool {
         observer: Observer,
     ) -> Result<Self> {
         observer(Progress::Reading);
-        let mut pool = match Dataset::table_at(path) {
+        let mut pool = match table_at(path) {
             Some(file) => {
                 let table = Table::read(&file, &asked.options)?;
                 Self::of_table(path, &file, table, asked, project, observer)?
@@ -97,7 +92,7 @@ impl Pool {
             }
         };
         // If sub-folders were classes here, there would be nothing to label.
-        if pool.reading.schema.is_none()
+        if pool.is_folder()
             && pool.reading.takes_labels
             && pool.reading.options.label == Label::IfPresent
             && pool.table.labels.iter().all(Option::is_some)
@@ -118,7 +113,7 @@ impl Pool {
         observer: Observer,
     ) -> Result<Self> {
         observer(Progress::Reading);
-        match (&reading.schema, Dataset::table_at(path)) {
+        match (&reading.schema, table_at(path)) {
             (Some(schema), Some(file)) => {
                 let table = schema.read(&file, &reading.options)?;
                 Self::of_table(path, &file, table, reading, project, observer)
@@ -138,51 +133,24 @@ impl Pool {
         observer: Observer,
     ) -> Result<Self> {
         table.check_unique_ids()?;
-        let mut bytes = Vec::new();
-        let hash = |row: ndarray::ArrayView1<f32>| {
-            bytes.clear();
-            // Adding zero makes -0 and 0 one value, as a spreadsheet would on saving.
-            bytes.extend(row.iter().flat_map(|value| (value + 0.0).to_le_bytes()));
-            xxh3_64(&bytes)
-        };
-        let mut fingerprints: Vec<_> = table.features.outer_iter().map(hash).collect();
         reading.schema = Some(table.schema.clone());
-        let archive = EcoTaxaImages::open(file, table.ecotaxa.as_deref().unwrap_or_default());
-        let pictures = archive.map_or(Pictures::None, Pictures::EcoTaxa);
+        let images = Images::of_export(file, &table);
+        let Some(set) = reading.features else {
+            let fingerprints = fingerprints(&table);
+            return Ok(Self::new(path, table, reading, fingerprints, images.ok()));
+        };
 
-        let mut left_out = Vec::new();
-        if let Some(set) = reading.features {
-            if matches!(pictures, Pictures::None) {
-                refuse!(
-                    "{}: --features needs images, and there are none",
-                    path.display()
-                );
-            }
-            let read = |row| pictures.read(&table, RowId(row));
-            let measured = images::measure(table.ids.len(), read, set, project, observer)?;
-            let is_readable = measured.is_readable();
-            table.retain_rows(&is_readable);
-            let mut is_readable = is_readable.into_iter();
-            fingerprints.retain(|_| is_readable.next() == Some(true));
-            let unlabelled = table
-                .ids
-                .iter()
-                .map(|id| id.into_owned())
-                .collect::<Vec<_>>();
-            let rows = unlabelled.iter().map(|id| (id.as_str(), None));
-            let images = Table::measured(path, set.names(), measured.features, rows)?;
-            (table.features, table.schema) = (images.features, images.schema);
-            table.report.columns = images.report.columns;
-            left_out = measured.notes;
-        }
+        let mut images = images?;
+        let measured = images::measure(&mut images, set, project, observer)?;
+        table.retain_rows(&measured.is_readable);
+        let fingerprints = fingerprints(&table);
+        let rows = images.files().iter().map(|file| (&*file.id, None));
+        let of_images = Table::measured(path, set.names(), measured.features, rows)?;
+        (table.features, table.schema) = (of_images.features, of_images.schema);
+        table.report.columns = of_images.report.columns;
         Ok(Self {
-            path: path.into(),
-            table,
-            reading,
-            fingerprints,
-            left_out,
-            pictures,
-            scaled: OnceLock::new(),
+            left_out: measured.notes,
+            ..Self::new(path, table, reading, fingerprints, Some(images))
         })
     }
 
@@ -204,29 +172,36 @@ impl Pool {
             );
         }
         let set = reading.features.unwrap_or_default();
-        let folder = ImageFolder::scan(path)?;
-        let files = folder.files();
-        let read = |row: usize| read_file(&files[row].path);
-        let measured = images::measure(files.len(), read, set, project, observer)?;
-        let kept = files.iter().zip(measured.is_readable());
-        let kept: Vec<_> = kept
-            .filter_map(|(file, is_readable)| is_readable.then_some(file))
-            .collect();
-        let rows = kept.iter().map(|file| {
+        let mut images = Images::in_folder(path)?;
+        let measured = images::measure(&mut images, set, project, observer)?;
+        let rows = images.files().iter().map(|file| {
             let label = file.label.as_deref().filter(|_| reading.takes_labels);
             (file.id.as_str(), label)
         });
         let table = Table::measured(path, set.names(), measured.features, rows)?;
         table.check_unique_ids()?;
         Ok(Self {
+            left_out: measured.notes,
+            ..Self::new(path, table, reading, measured.fingerprints, Some(images))
+        })
+    }
+
+    fn new(
+        path: &Path,
+        table: Table,
+        reading: Reading,
+        fingerprints: Vec<u64>,
+        images: Option<Images>,
+    ) -> Self {
+        Self {
             path: path.into(),
             table,
             reading,
-            fingerprints: measured.fingerprints.into_iter().flatten().collect(),
-            left_out: measured.notes,
-            pictures: Pictures::Files(kept.iter().map(|file| file.path.clone()).collect()),
+            fingerprints,
+            left_out: Vec::new(),
+            images,
             scaled: OnceLock::new(),
-        })
+        }
     }
 
     pub fn n_rows(&self) -> usize {
@@ -243,31 +218,38 @@ impl Pool {
     pub fn scaled(&self) -> (Option<&Scaler>, ArrayView2<'_, f32>) {
         let (scaler, features) = self.scaled.get_or_init(|| {
             let mut features = self.table.features.clone();
-            (ModelOptions::default().scale.apply(&mut features), features)
+            (Scale::Auto.apply(&mut features), features)
         });
         (scaler.as_ref(), features.view())
     }
 
     pub fn has_images(&self) -> bool {
-        !matches!(self.pictures, Pictures::None)
+        self.images.is_some()
     }
 
     pub fn is_folder(&self) -> bool {
-        matches!(self.pictures, Pictures::Files(_))
+        self.reading.schema.is_none()
     }
 
     pub fn picture_name(&self, row: RowId) -> Option<String> {
-        match &self.pictures {
-            Pictures::Files(paths) => Some(paths[row.0].display().to_string()),
-            _ => self.table.ecotaxa.as_ref()?[row.0].images.first().cloned(),
-        }
+        let name = self.images.as_ref()?.files()[row.0]
+            .path
+            .display()
+            .to_string();
+        (!name.is_empty()).then_some(name)
     }
 
     /// The image of `row` in a form that browsers show, and its media type.
     pub fn picture(&self, row: RowId) -> Result<(Vec<u8>, &'static str)> {
-        let (name, bytes) = self.pictures.read(&self.table, row)?;
-        if self.is_folder() && xxh3_64(&bytes) != self.fingerprints[row.0] {
-            refuse!("{name} has changed since the pool was read");
+        let Some(images) = &self.images else {
+            refuse!("the pool has no images");
+        };
+        let bytes = images.read(row.0)?;
+        if self.is_folder() && Images::fingerprint(&bytes) != self.fingerprints[row.0] {
+            refuse!(
+                "{} has changed since the pool was read",
+                self.table.ids.get(row.0)
+            );
         }
         // Photographs would grow tenfold as PNG. Everything else is shown as it was measured.
         match bytes.starts_with(b"\xff\xd8\xff") {
@@ -277,20 +259,15 @@ impl Pool {
     }
 }
 
-impl Pictures {
-    /// The name and the bytes of a row's image file.
-    fn read(&self, table: &Table, row: RowId) -> Result<(String, Vec<u8>)> {
-        let name = (table.ecotaxa.as_ref()).and_then(|objects| objects[row.0].images.first());
-        match (self, name) {
-            (Self::Files(paths), _) => read_file(&paths[row.0]),
-            (Self::EcoTaxa(images), Some(name)) => {
-                Ok((name.clone(), images.read(name).map_err(Error::io(name))?))
-            }
-            _ => refuse!("{} has no image", table.ids.get(row.0)),
-        }
-    }
-}
-
-fn read_file(path: &Path) -> Result<(String, Vec<u8>)> {
-    Ok((path.display().to_string(), Image::read_file(path)?))
+/// A hash of each row's values.
+fn fingerprints(table: &Table) -> Vec<u64> {
+    let hash = |bytes: &mut Vec<[u8; 4]>, row| {
+        bytes.clear();
+        // Adding zero makes -0 and 0 one value, as a spreadsheet would on saving.
+        let values = table.features.row(row);
+        values.for_each(|value| bytes.push((value + 0.0).to_le_bytes()));
+        xxh3_64(bytes.as_flattened())
+    };
+    let rows = (0..table.features.nrows()).into_par_iter();
+    rows.map_init(Vec::new, hash).collect()
 }

@@ -1,5 +1,6 @@
-//! Finding a pool again.
+//! Finding a pool again, and the files beside a project.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -49,7 +50,13 @@ impl Location {
     }
 }
 
-fn folder_of(project: &Path) -> Result<PathBuf> {
+/// The file beside `project` whose name is longer by `suffix`.
+pub(crate) fn with_suffix(project: &Path, suffix: &str) -> PathBuf {
+    OsString::from_iter([project.as_os_str(), suffix.as_ref()]).into()
+}
+
+/// The real path of the folder that holds `project`, which need not exist yet.
+pub(crate) fn folder_of(project: &Path) -> Result<PathBuf> {
     let folder = project
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty());

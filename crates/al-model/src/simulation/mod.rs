@@ -10,6 +10,7 @@ mod tables;
 
 pub use merge::merge;
 pub use run::{Outcome, Simulation, TestSet};
-pub use settings::{MAX_TRIALS, Settings};
+use settings::MAX_TRIALS;
+pub use settings::Settings;
 pub use shard::Shard;
 pub use summary::{Difference, Mean, Score, Summary};

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use al_data::counted;
-use al_loop::{Arm, ClassId, Experiment, HeldOut, Schedule, Split, Start, Trial, TrialData};
+use al_loop::{
+    Arm, ClassId, Experiment, HeldOut, LearnerParams, Schedule, Split, Start, Trial, TrialData,
+};
 use ndarray::Axis;
-use svm_prob::SvmParams;
 
 use super::folder::{Folder, Record, Run};
 use super::settings::checksum;
@@ -50,7 +51,7 @@ pub enum TestSet {
     Fixed(Box<Dataset>),
 }
 
-/// What a run or a merge gives.
+/// What a run gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -108,36 +109,15 @@ impl Simulation {
         observer: Observer,
     ) -> Result<Outcome> {
         self.check()?;
-        let (path, mut notes) = (folder.as_ref(), Vec::new());
-        let n_read = data.table.ids.len();
+        let path = folder.as_ref();
+        let mut n_read = data.table.ids.len();
         let mut labels = data.retain_labelled()?;
-        let mut n_unlabelled = n_read - labels.len();
         if let TestSet::Fixed(test) = &mut test {
-            n_unlabelled += test.drop_unlabelled();
-            if test.table.ids.is_empty() {
-                return Err(Error::in_file(&test.path, "no row has a label to test on"));
-            }
-        }
-        if n_unlabelled > 0 {
-            notes.push(format!(
-                "left out {}",
-                counted(n_unlabelled, "unlabelled row")
-            ));
+            n_read += test.table.ids.len();
+            test.drop_unlabelled();
         }
         let settings = self.settings(&data, &test)?;
-        if self.budget.is_some_and(|asked| asked > settings.budget) {
-            let size = settings.pool_size;
-            notes.push(format!(
-                "the pool has only {size} rows, so the budget is {size}"
-            ));
-        }
-        if let Ok(earlier) = Folder::open(path)
-            && let Some(changes) = settings.differences(&earlier.run.settings)
-        {
-            notes.push(format!(
-                "replaced the results of another run in this folder ({changes}); its trials are kept, and repeating its command brings them back"
-            ));
-        }
+        let notes = self.notes(&settings, n_read, path);
 
         let (mut features, mut inputs) = (data.table.features, vec![data.path]);
         if let TestSet::Fixed(test) = test {
@@ -156,20 +136,10 @@ impl Simulation {
         let prepare = |split: &Split| {
             let mut trial = TrialData::gather(features.view(), split);
             if let Some(scaler) = settings.model.scale.apply(&mut trial.pool) {
-                (scaler.transform_in_place(trial.held_out.view_mut()))
-                    .expect("one matrix was split");
+                let scaled = scaler.transform_in_place(trial.held_out.view_mut());
+                scaled.expect("one matrix was split");
             }
             Ok(trial)
-        };
-        // Each trial that is running has a learner of its own.
-        let n_running = rayon::current_num_threads().min(self.n_trials);
-        let cache_bytes = self
-            .model
-            .cache_bytes
-            .unwrap_or(SvmParams::default().cache_bytes);
-        let model = ModelOptions {
-            cache_bytes: Some(cache_bytes / n_running),
-            ..settings.model.clone()
         };
         let experiment = Experiment {
             classes: &Vec::from_iter(labels.into_iter().map(ClassId)),
@@ -178,17 +148,55 @@ impl Simulation {
                 None => HeldOut::Random(settings.test_size),
             },
             prepare: &prepare,
-            learner: &*model.learner(features.ncols()),
+            learner: &*self.learner(features.ncols()),
             arms: arms(settings),
             seed: settings.seed,
         };
         complete(&folder, &experiment, notes, observer)
     }
 
+    /// The learner of one trial, which shares the cache with those that run beside it.
+    fn learner(&self, n_features: usize) -> Box<dyn LearnerParams> {
+        let n_running = rayon::current_num_threads().min(self.n_trials);
+        let cache_bytes = self.model.svm_params(n_features).cache_bytes;
+        let model = ModelOptions {
+            cache_bytes: Some(cache_bytes / n_running),
+            ..self.model.clone()
+        };
+        model.learner(n_features)
+    }
+
+    /// Where a run on `n_read` rows into `folder` is not quite what was asked for.
+    fn notes(&self, settings: &Settings, n_read: usize, folder: &Path) -> Vec<String> {
+        let mut notes = Vec::new();
+        let n_unlabelled = n_read - settings.pool_size - settings.test_size;
+        if n_unlabelled > 0 {
+            let rows = counted(n_unlabelled, "unlabelled row");
+            notes.push(format!("left out {rows}"));
+        }
+        if self.budget.is_some_and(|asked| asked > settings.budget) {
+            let size = settings.pool_size;
+            notes.push(format!(
+                "the pool has only {size} rows, so the budget is {size}"
+            ));
+        }
+        if let Ok(earlier) = Folder::open(folder)
+            && let Some(changes) = settings.differences(&earlier.run.settings)
+        {
+            notes.push(format!(
+                "replaced the results of another run in this folder ({changes}); its trials are kept, and repeating its command brings them back"
+            ));
+        }
+        notes
+    }
+
     fn settings(&self, data: &Dataset, test: &TestSet) -> Result<Settings> {
         let n_rows = data.table.ids.len();
         let (pool_size, test_size, test) = match test {
-            TestSet::Fixed(test) => (n_rows, test.table.ids.len(), Some(checksum(test)?)),
+            TestSet::Fixed(test) if test.table.ids.is_empty() => {
+                return Err(Error::in_file(&test.path, "no row has a label to test on"));
+            }
+            TestSet::Fixed(test) => (n_rows, test.table.ids.len(), Some(checksum(test))),
             TestSet::Drawn(size) => {
                 let size = size.unwrap_or((n_rows / 4).clamp(1, 2000));
                 if size >= n_rows {
@@ -211,7 +219,7 @@ impl Simulation {
         }
         Ok(Settings {
             release: env!("CARGO_PKG_VERSION").into(),
-            data: checksum(data)?,
+            data: checksum(data),
             test,
             features: data.feature_set,
             pool_size,

@@ -1,14 +1,13 @@
 //! Everything that a trial's result depends on.
 
 use al_image::FeatureSet;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Dataset, Initial, ModelOptions, Result, Strategy, versioned};
+use crate::{Dataset, Initial, ModelOptions, Strategy};
 
 /// The most trials in a simulation, and the most shards.
-pub const MAX_TRIALS: usize = 100_000;
+pub(super) const MAX_TRIALS: usize = 100_000;
 
 /// A simulation's settings, with every default worked out. Trials belong together if these agree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,7 +74,7 @@ impl Settings {
 }
 
 /// A checksum of `data` that is the same on every machine, and wherever the files are.
-pub(super) fn checksum(data: &Dataset) -> Result<String> {
+pub(super) fn checksum(data: &Dataset) -> String {
     let mut sum = crc32fast::Hasher::new();
     let mut bytes = Vec::new();
     for (features, label) in data.table.features.outer_iter().zip(&data.table.labels) {
@@ -87,10 +86,8 @@ pub(super) fn checksum(data: &Dataset) -> Result<String> {
         }
         sum.update(&bytes);
     }
-    let of_image = |path| Ok(crc32fast::hash(&versioned::read(path)?));
-    let images = data.images.par_iter().map(AsRef::as_ref).map(of_image);
-    for image in images.collect::<Result<Vec<_>>>()? {
-        sum.update(&image.to_le_bytes());
+    for fingerprint in &data.fingerprints {
+        sum.update(&fingerprint.to_le_bytes());
     }
-    Ok(format!("{:08x}", sum.finalize()))
+    format!("{:08x}", sum.finalize())
 }

@@ -116,11 +116,7 @@ fn plot(means: &[MeanCurve], n_trials: usize) -> Plot {
     };
     let series = (1..).zip(means).map(|(colour, (strategy, points))| Series {
         name: strategy.name().into(),
-        mark: if points.len() > 1 {
-            Mark::Line
-        } else {
-            Mark::Dots
-        },
+        mark: Mark::Line,
         colour: if *strategy == Strategy::Random {
             0
         } else {

@@ -25,6 +25,5 @@ fn open(path: &Path) -> Dataset {
 }
 
 fn train(data: &Dataset, options: &ModelOptions) -> Model {
-    let examples = data.clone().into_examples().unwrap();
-    options.train(examples, 0, &|_| ()).unwrap().model
+    options.train(data.clone(), 0, &|_| ()).unwrap().model
 }

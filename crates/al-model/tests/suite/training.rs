@@ -1,4 +1,8 @@
-use al_model::{Classifier, ModelOptions, Scale};
+use std::sync::Mutex;
+
+use al_model::{Classifier, ModelOptions, Progress, Scale};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use svm_prob::{Kernel, SvmParams};
 
 use crate::{open, train, write_table};
@@ -7,7 +11,7 @@ use crate::{open, train, write_table};
 fn given_settings_without_scaling_are_one_plain_fit() {
     let folder = tempfile::tempdir().unwrap();
     let mut data = open(&write_table(folder.path()));
-    let labels = data.retain_labelled().unwrap();
+    let labels = data.table.retain_labelled().unwrap();
     let features = data.table.features.clone();
     let options = ModelOptions {
         scale: Scale::None,
@@ -16,8 +20,7 @@ fn given_settings_without_scaling_are_one_plain_fit() {
         a: Some(5.0),
         ..ModelOptions::default()
     };
-    let examples = data.into_examples().unwrap();
-    let trained = options.train(examples, 0, &|_| ()).unwrap();
+    let trained = options.train(data, 0, &|_| ()).unwrap();
     assert!(trained.validation.is_none());
 
     let params = SvmParams {
@@ -45,17 +48,24 @@ fn a_setting_that_is_given_is_kept_while_the_others_are_searched_for() {
 }
 
 #[test]
-fn labels_from_elsewhere_give_a_model_of_the_classes_that_have_rows() {
-    let folder = tempfile::tempdir().unwrap();
-    let data = open(&write_table(folder.path()));
-    let names = ["long", "unused", "short"].map(String::from);
-    let labels = (data.table.features.column(0)).map(|&x| Some(if x > 24.0 { 0 } else { 2 }));
-    let examples = data.examples(&labels.to_vec(), &names);
-    let trained = ModelOptions::default().train(examples, 0, &|_| ()).unwrap();
-
-    assert_eq!(trained.model.classes(), ["long", "short"]);
-    let probabilities = trained.model.probabilities(data.table.features).unwrap();
-    for (row, label) in probabilities.outer_iter().zip(labels) {
-        assert_eq!(row[0] > 0.5, label == Some(0));
+fn useless_columns_are_weighed_down_in_steps_that_reach_their_end() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut text = String::from_iter((0..20).map(|column| format!("m{column},"))) + "label\n";
+    for _ in 0..300 {
+        let row: [f32; 20] = std::array::from_fn(|_| rng.random_range(-1.0..1.0));
+        text.extend(row.map(|value| format!("{value},")));
+        text += ["far\n", "near\n"][usize::from(row[0].hypot(row[1]) < 0.8)];
     }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("table.csv");
+    std::fs::write(&path, text).unwrap();
+
+    let heard = Mutex::new(Vec::new());
+    let observer = |progress| heard.lock().unwrap().push(progress);
+    let trained = ModelOptions::default().train(open(&path), 0, &observer);
+    // Without weights, the 18 columns of noise hold it near 0.7.
+    assert!(trained.unwrap().validation.unwrap().accuracy() > 0.85);
+    let steps = [0, 1, 2].map(|done| Progress::Tuning { done, total: 3 });
+    let shares = [0.0, 1.0].map(|share| Progress::Fitting { share });
+    assert_eq!(heard.into_inner().unwrap(), [&steps[..], &shares].concat());
 }
