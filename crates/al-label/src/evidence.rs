@@ -35,16 +35,18 @@ impl Evidence {
     /// The label state that has only these.
     pub fn labels_of<'a>(&self, observations: impl IntoIterator<Item = &'a Observation>) -> Labels {
         let mut classes = vec![None; self.pool.n_rows()];
-        (observations.into_iter()).for_each(|seen| classes[seen.row.0] = seen.answer.class());
+        for seen in observations {
+            classes[seen.row.0] = seen.answer.class();
+        }
         classes.into_iter().collect()
     }
 
     /// The rows with neither a label nor a skip.
     pub fn unanswered(&self) -> Vec<RowId> {
         let mut is_answered = vec![false; self.pool.n_rows()];
-        self.observations
-            .iter()
-            .for_each(|seen| is_answered[seen.row.0] = true);
+        for seen in &self.observations {
+            is_answered[seen.row.0] = true;
+        }
         (0..is_answered.len())
             .filter(|&row| !is_answered[row])
             .map(RowId)

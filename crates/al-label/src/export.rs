@@ -1,8 +1,9 @@
 //! Leaving with every object classified.
 
+use std::borrow::Cow;
 use std::io::Write;
 
-use al_data::{AnnotationStatus, CsvWriter, EcoTaxaWriter};
+use al_data::{AnnotationStatus, CsvRow, CsvWriter, EcoTaxaWriter};
 use al_loop::{ClassId, Labels, RowId};
 use al_model::Model;
 use serde::Serialize;
@@ -48,13 +49,18 @@ impl Export {
         })
     }
 
+    /// The id and the model's class of each object that has no label, in the pool's order.
+    pub fn predictions(&self) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
+        let rows = (0..).map(RowId).zip(self.evidence.pool.table.ids.iter());
+        rows.filter(|&(row, _)| self.labels.get(row).is_none())
+            .filter_map(|(row, id)| Some((id, self.name(self.fitted.guesses.get(row)?.0))))
+    }
+
     /// Writes CSV in the pool's order, with the columns `id`, `prediction`, `confidence`,
     /// `p_<class>` for each class that has labels, and `source`, which is `label` or `model`.
     pub fn write_csv(&self, writer: impl Write) -> Result<Written> {
-        let classes: Vec<_> = self.labels.class_counts().keys().copied().collect();
-        let of_classes = classes
-            .iter()
-            .map(|&class| format!("p_{}", self.name(class)));
+        let classes = self.labels.class_counts().keys();
+        let of_classes = classes.map(|&class| format!("p_{}", self.name(class)));
         let header = ["id", "prediction", "confidence"].map(String::from);
         let header = header
             .into_iter()
@@ -62,35 +68,34 @@ impl Export {
             .chain(["source".into()]);
         let write = || {
             let mut csv = CsvWriter::new(writer, header)?;
-            csv.write_rows(self.labels.n_rows(), |at, row| {
-                row.text(self.evidence.pool.table.ids.get(at));
-                match (
-                    self.labels.get(RowId(at)),
-                    self.fitted.guesses.get(RowId(at)),
-                ) {
-                    (Some(label), _) => {
-                        row.text(self.name(label)).number(1.0);
-                        classes
-                            .iter()
-                            .for_each(|&class| _ = row.number(f32::from(class == label)));
-                        row.text("label")
-                    }
-                    (None, Some((class, confidence))) => {
-                        row.text(self.name(class)).number(confidence);
-                        row.numbers(self.fitted.probabilities.row(at)).text("model")
-                    }
-                    (None, None) => (0..classes.len() + 3).fold(row, |row, _| row.text("")),
-                }
-            })?;
+            csv.write_rows(self.labels.n_rows(), |at, row| self.fill(RowId(at), row))?;
             csv.finish()
         };
         write().map_err(Error::io("cannot export"))?;
-        let n_labelled = self.labels.n_labelled();
         Ok(Written {
-            n_labelled,
-            n_predicted: self.fitted.probabilities.nrows().saturating_sub(n_labelled),
+            n_labelled: self.labels.n_labelled(),
+            n_predicted: self.predictions().count(),
             ..Written::default()
         })
+    }
+
+    fn fill<'a>(&self, row: RowId, cells: &'a mut CsvRow) -> &'a mut CsvRow {
+        let classes = self.labels.class_counts().keys();
+        cells.text(self.evidence.pool.table.ids.get(row.0));
+        if let Some(label) = self.labels.get(row) {
+            cells.text(self.name(label)).number(1.0);
+            for &class in classes {
+                cells.number(f32::from(class == label));
+            }
+            cells.text("label")
+        } else if let Some((class, confidence)) = self.fitted.guesses.get(row) {
+            cells.text(self.name(class)).number(confidence);
+            cells
+                .numbers(self.fitted.probabilities.row(row.0))
+                .text("model")
+        } else {
+            (0..classes.len() + 3).fold(cells, |cells, _| cells.text(""))
+        }
     }
 
     /// Writes a table that EcoTaxa imports, if it is named like `ecotaxa*.tsv`. Labels are

@@ -12,5 +12,5 @@ mod server;
 pub use assess::{Abundance, Advice, CurvePoint, Estimate, Status, Verdict};
 pub use error::{Error, Result};
 pub use export::{Export, Written};
-pub use project::{AUDIT_SHARE, Answered, Changes, Project, ProjectOptions, Question, SKIP};
+pub use project::{Answered, Changes, Project, ProjectOptions, Question, SKIP};
 pub use server::Server;

@@ -81,9 +81,42 @@ fn an_unpacked_ecotaxa_export_is_labelled_by_its_table_and_not_its_sub_folders()
         assert_eq!(column(&sandbox.read("p.csv"), "id"), ["a", "b", "c"]);
     }
 
-    let outside = table.replace("Actinoptychus/", "../in/Actinoptychus/");
+    sandbox.copy("flowcam-demo/Actinoptychus", "outside");
+    let outside = table.replace("Actinoptychus/", "../outside/");
     sandbox.write("in/ecotaxa_export.tsv", outside);
-    sandbox.refuses("predict m.json in -o p.csv", &["`a`", "no image inside"]);
+    sandbox.refuses("predict m.json in -o p.csv", &["no images to measure"]);
+}
+
+#[test]
+fn a_model_from_an_exports_images_predicts_the_next_export() {
+    let sandbox = with_images();
+    let mut table = String::from("object_id\timg_file_name\tobject_area\n");
+    for (class, number) in [("Actinoptychus", 1), ("Tripos", 2)] {
+        let image = sandbox.path("in").join(class).read_dir().unwrap().flatten();
+        let name = image
+            .map(|image| image.file_name())
+            .max_by_key(|name| name.len());
+        // A path as it is written on Windows.
+        table += &format!(
+            "{class}\t{class}\\{}\t{number}.5\n",
+            name.unwrap().display()
+        );
+    }
+    sandbox.write("in/ecotaxa_export.tsv", &table);
+    sandbox.al("init in/ecotaxa_export.tsv --project p.al --features sipper");
+    sandbox.write("a.csv", "id,label\nActinoptychus,disc\nTripos,horn\n");
+    sandbox.al("answer p.al a.csv");
+    sandbox.al("export p.al -o out.csv --model m.json");
+    for export in ["in", "in/ecotaxa_export.tsv"] {
+        sandbox.al(&format!("predict m.json {export} -o p.csv"));
+        assert_eq!(
+            column(&sandbox.read("p.csv"), "prediction"),
+            ["disc", "horn"]
+        );
+    }
+
+    sandbox.write("in/ecotaxa_export.tsv", table + "bare\t\t3.5\n");
+    sandbox.refuses("predict m.json in -o p.csv", &["`bare`", "--skip-broken"]);
 }
 
 #[test]

@@ -1,9 +1,17 @@
 //! The `al` program, run as a user or a script runs it.
 
+#[cfg(feature = "browser-test")]
+mod browser;
 mod calls;
 mod choosing;
+mod durability;
 mod images;
+mod labelling;
 mod manual;
 mod sandbox;
+mod served;
+mod serving;
 mod simulating;
 mod training;
+#[cfg(feature = "browser-test")]
+mod webdriver;

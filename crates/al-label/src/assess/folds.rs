@@ -1,7 +1,7 @@
 //! Scoring every answered object by a model that never saw its answer.
 
-use al_loop::{ClassId, Learner, Rows};
-use ndarray::Axis;
+use al_loop::{AutoLearner, ClassId, Learner, Probabilities, Rows};
+use ndarray::{Axis, s};
 use rayon::prelude::*;
 
 use crate::Result;
@@ -12,6 +12,9 @@ const N_FOLDS: usize = 5;
 /// The learning curve halves the labels this often, while that leaves at least `FEWEST_LABELS`.
 const N_HALVINGS: u32 = 3;
 const FEWEST_LABELS: usize = 15;
+/// In a larger pool each row is classified by one fold, and not by all. That takes a fifth of the
+/// time, and moves no class's share by more than about 0.002.
+const MAX_ROWS_FOR_EVERY_FOLD: usize = 60_000;
 
 /// The outcome of cross-fitting. Each fold has a learner of its own, so that not even its settings
 /// depend on the answers that it is scored against.
@@ -96,53 +99,73 @@ impl CrossFit {
 impl Fold {
     fn new(evidence: &Evidence, fold: usize, sizes: &[usize]) -> Result<Self> {
         let observations = &evidence.observations;
-        let members: Vec<_> = (fold..observations.len()).step_by(N_FOLDS).collect();
-        let rows: Vec<_> = members
-            .iter()
-            .map(|&member| observations[member].row.0)
-            .collect();
-        let (_, features) = evidence.pool.scaled();
-        let held_out = features.select(Axis(0), &rows);
-        let mut learner = recipe::storable_learner(features.view(), held_out.view())?;
         let mut this = Self {
-            members,
+            members: (fold..observations.len()).step_by(N_FOLDS).collect(),
             stages: Vec::new(),
             support: Vec::new(),
             n_predicted: vec![0; evidence.classes.n_numbers()],
         };
+        let members = || observations.iter().skip(fold).step_by(N_FOLDS);
+        let (_, features) = evidence.pool.scaled();
+        let held_out = features.select(Axis(0), &Vec::from_iter(members().map(|seen| seen.row.0)));
+        let mut learner = recipe::storable_learner(features.view(), held_out.view())?;
         for &size in sizes {
-            let labelled = observations
-                .iter()
-                .enumerate()
-                .filter(|(_, seen)| seen.answer.class().is_some());
-            let others = labelled
-                .take(size)
-                .filter(|(index, _)| index % N_FOLDS != fold);
+            let numbered = observations.iter().enumerate();
+            let labelled = numbered.filter(|(_, seen)| seen.answer.class().is_some());
+            let others = labelled.take(size).filter(|(at, _)| at % N_FOLDS != fold);
             let labels = evidence.labels_of(others.map(|(_, seen)| seen));
-            this.stages
-                .push(match labels.n_labelled() > 0 && !rows.is_empty() {
-                    true => {
-                        learner.update(&labels, &mut recipe::rng(evidence.seed))?;
-                        Some(learner.probabilities(Rows::HeldOut)?.predictions())
-                    }
-                    false => None,
-                });
+            if labels.n_labelled() == 0 || this.members.is_empty() {
+                this.stages.push(None);
+                continue;
+            }
+            learner.update(&labels, &mut recipe::rng(evidence.seed))?;
+            let predictions = learner.probabilities(Rows::HeldOut)?.predictions();
+            this.stages.push(Some(predictions));
         }
         if let Some(Some(_)) = this.stages.last() {
             let probabilities = learner.probabilities(Rows::HeldOut)?;
-            let support = |(at, &member): (usize, &usize)| {
-                let given = observations[member].answer.class();
-                let column = probabilities
-                    .classes()
-                    .iter()
-                    .position(|&class| Some(class) == given);
-                column.map_or(0.0, |column| probabilities.values()[[at, column]])
-            };
-            this.support = this.members.iter().enumerate().map(support).collect();
-            let predictions = learner.probabilities(Rows::Pool)?.predictions();
-            (evidence.unanswered().iter())
-                .for_each(|row| this.n_predicted[predictions[row.0].0] += 1);
+            let given = members().map(|seen| seen.answer.class()).enumerate();
+            this.support = given
+                .map(|(at, class)| support(probabilities, at, class))
+                .collect();
+            for class in classify_unanswered(&mut learner, evidence, fold)? {
+                this.n_predicted[class] += 1;
+            }
         }
         Ok(this)
     }
+}
+
+/// The probability of `class` in row `at`, which is 0 if the learner has not met that class.
+fn support(probabilities: Probabilities, at: usize, class: Option<ClassId>) -> f32 {
+    let mut classes = probabilities.classes().iter();
+    let column = classes.position(|&known| Some(known) == class);
+    column.map_or(0.0, |column| probabilities.values()[[at, column]])
+}
+
+/// The class number that `learner` gives each unanswered object in the part of the pool for `fold`.
+fn classify_unanswered(
+    learner: &mut AutoLearner,
+    evidence: &Evidence,
+    fold: usize,
+) -> Result<Vec<usize>> {
+    let (_, features) = evidence.pool.scaled();
+    let step = if features.nrows() > MAX_ROWS_FOR_EVERY_FOLD {
+        N_FOLDS
+    } else {
+        1
+    };
+    let part = features.slice(s![fold % step..;step, ..]);
+    let classes = match learner.probabilities(Rows::HeldOut)?.classes() {
+        [only] => vec![only.0; part.nrows()],
+        // The learner's own scores would keep kernel values for a next round that never comes.
+        _ => learner
+            .svm()
+            .model()
+            .and_then(|model| model.predict(part))
+            .map_err(al_model::Error::from)?,
+    };
+    let rows = evidence.unanswered().into_iter().map(|row| row.0);
+    let rows = rows.filter(|row| row % step == fold % step);
+    Ok(rows.map(|row| classes[row / step]).collect())
 }

@@ -4,12 +4,13 @@
 //! the pool. They train the models and count as known objects; every rate comes from audit rows.
 
 mod advice;
+mod auditor;
 mod folds;
 mod interval;
 
 use std::collections::HashMap;
 
-use al_loop::ClassId;
+use al_loop::{ClassId, Labels, RowId};
 use serde::Serialize;
 
 pub use advice::{Advice, Verdict};
@@ -18,10 +19,10 @@ pub use interval::Estimate;
 use crate::Result;
 use crate::evidence::{Evidence, Observation};
 use crate::project::{Answer, ObjectId, Weight};
-use crate::recipe::Fitted;
+use crate::recipe::{Fitted, Guesses};
 use advice::Signs;
-use folds::{CrossFit, Stage};
-use interval::Tally;
+use auditor::Auditor;
+use folds::CrossFit;
 
 /// Where a project stands.
 #[derive(Clone, Debug, Serialize)]
@@ -97,7 +98,7 @@ impl Evidence {
     pub fn assess(&self) -> Result<Assessment> {
         let (fit, fitted) = rayon::join(|| CrossFit::new(self), || Fitted::new(self));
         let (fit, guesses) = (fit?, fitted?.guesses);
-        let unanswered = self.unanswered();
+        let n_unanswered = self.pool.n_rows() - self.observations.len();
         let count = |is_counted: &dyn Fn(&Observation) -> bool| {
             self.observations
                 .iter()
@@ -107,34 +108,14 @@ impl Evidence {
         let auditor = Auditor {
             observations: &self.observations,
             fit: &fit,
-            n_left: unanswered.len(),
+            n_left: n_unanswered,
             n_audited: count(&|seen| seen.weight == Weight::Sampled),
         };
 
         let labels = self.labels();
-        let mut n_predicted = vec![0; self.classes.n_numbers()];
-        let rows = unanswered.iter().copied().chain(self.skipped());
-        rows.filter_map(|row| guesses.get(row))
-            .for_each(|(class, _)| n_predicted[class.0] += 1);
         let answers = self.classes.iter().map(|(class, _)| Answer::Class(class));
         let corrected = auditor.counts(answers.chain([Answer::Skip]).collect());
-        let abundance = |(class, name): (ClassId, &str)| {
-            let n_labelled = labels.class_counts().get(&class).copied().unwrap_or(0);
-            Abundance {
-                name: name.into(),
-                n_labelled,
-                n_raw: n_labelled + n_predicted[class.0],
-                corrected: corrected.get(&Answer::Class(class)).copied(),
-            }
-        };
-        let mut classes: Vec<_> = self.classes.iter().map(abundance).collect();
-        let size = |class: &Abundance| {
-            class
-                .corrected
-                .map_or(class.n_raw as f64, |count| count.value)
-        };
-        classes.sort_by(|a, b| size(b).total_cmp(&size(a)));
-
+        let classes = self.abundances(&labels, &guesses, &corrected);
         let curve = match labels.class_counts().len() {
             0 | 1 => Vec::new(),
             _ => fit
@@ -144,9 +125,9 @@ impl Evidence {
                 .collect(),
         };
         let signs = Signs {
-            n_unanswered: unanswered.len(),
+            n_unanswered,
             n_audited: auditor.n_audited,
-            n_predicted_classes: n_predicted.iter().filter(|&&n| n > 0).count(),
+            n_predicted_classes: classes.iter().filter(|it| it.n_raw > it.n_labelled).count(),
             changes: auditor.changes(),
         };
         let n_skipped = self.skipped().count();
@@ -169,13 +150,36 @@ impl Evidence {
         };
         Ok(Assessment {
             status,
-            doubts: self.doubts(&fit),
+            doubts: self.doubts(&labels, &fit),
         })
     }
 
+    /// Every class's counts, the most abundant first.
+    fn abundances(
+        &self,
+        labels: &Labels,
+        guesses: &Guesses,
+        corrected: &HashMap<Answer, Estimate>,
+    ) -> Vec<Abundance> {
+        let mut n_raw = vec![0; self.classes.n_numbers()];
+        let class_of = |row| labels.get(row).or_else(|| Some(guesses.get(row)?.0));
+        for class in (0..labels.n_rows()).map(RowId).filter_map(class_of) {
+            n_raw[class.0] += 1;
+        }
+        let abundance = |(class, name): (ClassId, &str)| Abundance {
+            name: name.into(),
+            n_labelled: labels.class_counts().get(&class).copied().unwrap_or(0),
+            n_raw: n_raw[class.0],
+            corrected: corrected.get(&Answer::Class(class)).copied(),
+        };
+        let size = |it: &Abundance| it.corrected.map_or(it.n_raw as f64, |count| count.value);
+        let mut classes: Vec<_> = self.classes.iter().map(abundance).collect();
+        classes.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        classes
+    }
+
     /// Audit rows are left out: correcting only those that the model objects to would flatter it.
-    fn doubts(&self, fit: &CrossFit) -> HashMap<ObjectId, Doubt> {
-        let labels = self.labels();
+    fn doubts(&self, labels: &Labels, fit: &CrossFit) -> HashMap<ObjectId, Doubt> {
         let doubt = |(index, seen): (usize, &Observation)| {
             let doubt = Doubt {
                 given: seen.answer.class()?,
@@ -192,113 +196,5 @@ impl Evidence {
             .enumerate()
             .filter_map(doubt)
             .collect()
-    }
-}
-
-/// Turns cross-fitted predictions into statements about the unanswered objects.
-struct Auditor<'a> {
-    observations: &'a [Observation],
-    fit: &'a CrossFit,
-    n_left: usize,
-    n_audited: usize,
-}
-
-impl Auditor<'_> {
-    /// Tallies what `test` says of each answer and its index, where it says anything.
-    fn tally(&self, test: impl Fn(usize, Answer) -> Option<bool>) -> Tally {
-        let outcome =
-            |(index, seen): (usize, &Observation)| Some((seen.weight, test(index, seen.answer)?));
-        self.observations
-            .iter()
-            .enumerate()
-            .filter_map(outcome)
-            .collect()
-    }
-
-    fn has_sample(&self) -> bool {
-        self.n_audited > 0 && self.n_left > 0
-    }
-
-    fn point(&self, stage: &Stage) -> Option<CurvePoint> {
-        let right =
-            self.tally(|index, answer| Some(stage.predictions[index] == Some(answer.class()?)));
-        (self.has_sample() && right.is_informative()).then(|| CurvePoint {
-            n_labelled: stage.n_labelled,
-            accuracy: right.understated_rate().among(self.n_left, self.n_audited),
-        })
-    }
-
-    /// How often the last stage is right where the one before was wrong, and the reverse.
-    fn changes(&self) -> Option<(Tally, Tally)> {
-        let [.., before, after] = &self.fit.stages[..] else {
-            return None;
-        };
-        let only = |right: &Stage, wrong: &Stage| {
-            self.tally(|index, answer| {
-                let class = Some(answer.class()?);
-                Some(right.predictions[index] == class && wrong.predictions[index] != class)
-            })
-        };
-        Some((only(after, before), only(before, after)))
-    }
-
-    /// The share of the unanswered objects that would get `answer`.
-    ///
-    /// The model splits them into those that it gives this class and the others. The sizes of the
-    /// two parts are known, and the audit gives the rate within each. The better the model, the
-    /// nearer those rates are to 1 and 0, and the narrower the interval.
-    fn share(&self, answer: Answer) -> Estimate {
-        let predictions = &self.fit.last().predictions;
-        let is_predicted = |index: usize| predictions[index].map(Answer::Class) == Some(answer);
-        let within = |part| {
-            self.tally(|index, given| (is_predicted(index) == part).then_some(given == answer))
-        };
-        let size = answer
-            .class()
-            .map_or(0.0, |class| self.fit.predicted_shares[class.0]);
-        let parts = [
-            (size, within(true).rate(0.5)),
-            (1.0 - size, within(false).rate(0.0)),
-        ];
-        Estimate::sum(parts).among(self.n_left, self.n_audited)
-    }
-
-    /// For each of all possible `answers`, the number of objects in the pool that would get it.
-    fn counts(&self, answers: Vec<Answer>) -> HashMap<Answer, Estimate> {
-        if self.n_audited == 0 && self.n_left > 0 {
-            return HashMap::new();
-        }
-        let shares: Vec<_> = answers.iter().map(|&answer| self.share(answer)).collect();
-        // Each share is estimated by itself, so together they miss 1 by a little.
-        let total = shares
-            .iter()
-            .map(|share| share.value)
-            .sum::<f64>()
-            .max(f64::MIN_POSITIVE);
-        let count = |(answer, share): (Answer, Estimate)| {
-            let n_known = self
-                .observations
-                .iter()
-                .filter(|seen| seen.answer == answer)
-                .count();
-            let objects = |share: f64| n_known as f64 + share * self.n_left as f64;
-            let value = objects(share.value / total);
-            let count = Estimate {
-                value,
-                low: objects(share.low).min(value).floor(),
-                high: objects(share.high).max(value).ceil(),
-            };
-            (answer, count)
-        };
-        answers.into_iter().zip(shares).map(count).collect()
-    }
-
-    fn unseen_at_most(&self) -> Option<f64> {
-        let share = self
-            .tally(|_, _| Some(false))
-            .rate(0.0)
-            .among(self.n_left, self.n_audited);
-        self.has_sample()
-            .then(|| (share.high * self.n_left as f64).ceil())
     }
 }

@@ -1,16 +1,15 @@
 //! What a person can change: answers and classes, and taking either back.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use al_data::{ReadOptions, read_answers};
 use al_loop::ClassId;
 use serde::{Deserialize, Serialize};
 
-use super::Project;
 use super::classes::{Namer, checked_name};
 use super::event::{Answer, Event, ObjectId, Origin};
+use super::{Project, State};
 use crate::error::refuse;
 use crate::{Error, Result};
 
@@ -56,42 +55,7 @@ impl Project {
         &mut self,
         answers: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Answered> {
-        let mut answered = self.journal.commit(|state| {
-            let objects = (0..).map(ObjectId).zip(&state.objects);
-            let present = objects.filter(|(_, object)| object.is_present);
-            let by_id: HashMap<_, _> = present.map(|(number, object)| (&*object.id, number)).collect();
-            let mut namer = Namer::new(&state.classes);
-            let (mut seen, mut changes) = (HashMap::new(), Vec::new());
-            let mut answered = Answered::default();
-            for (id, name) in answers {
-                let Some(&object) = by_id.get(id) else {
-                    refuse!("the pool has no object with the id {id:?}");
-                };
-                if state.reused_ids.contains(id) && state.audit.is_waiting(object) {
-                    refuse!("the id {id:?} stood for another object when it was asked for; get a new sheet from `al next`");
-                }
-                let answer = (namer.answer(name)).map_err(|cause| Error::Refused(format!("id {id:?}: {cause}")))?;
-                match seen.entry(object) {
-                    Entry::Vacant(entry) => _ = entry.insert((answer, name)),
-                    Entry::Occupied(entry) if entry.get().0 == answer => continue,
-                    Entry::Occupied(entry) => {
-                        refuse!("the id {id:?} is given both {:?} and {name:?}", entry.get().1)
-                    }
-                }
-                match state.given(object) {
-                    // A sheet that is sent again is no action, and leaves undo something real.
-                    Some(given) if given.answer == answer => {
-                        answered.n_unchanged += 1;
-                        continue;
-                    }
-                    Some(_) => answered.n_corrected += 1,
-                    None => answered.n_new += 1,
-                }
-                changes.push((object, answer));
-            }
-            answered.new_classes.clone_from(&namer.new_classes);
-            Ok((by_person(namer, changes), answered))
-        })?;
+        let mut answered = self.journal.commit(|state| by_name(state, answers))?;
         answered.n_open = self.state().open().count();
         Ok(answered)
     }
@@ -176,15 +140,15 @@ impl Project {
                 _ => checked_name(name),
             };
             let event = match edit {
-                ClassEdit::Add { name } => Event::Answered {
-                    origin: Origin::Person,
-                    new_classes: {
-                        let mut namer = Namer::new(classes);
-                        namer.add(&check_free(&name, None)?)?;
-                        namer.new_classes
-                    },
-                    answers: Vec::new(),
-                },
+                ClassEdit::Add { name } => {
+                    let mut namer = Namer::new(classes);
+                    namer.add(&check_free(&name, None)?)?;
+                    Event::Answered {
+                        origin: Origin::Person,
+                        new_classes: namer.new_classes,
+                        answers: Vec::new(),
+                    }
+                }
                 ClassEdit::Rename { class, name } => {
                     classes.require(class)?;
                     let name = check_free(&name, Some(class))?;
@@ -217,6 +181,51 @@ impl Project {
             },
         })
     }
+}
+
+/// The event that records `(id, class)` pairs, if they hold any news, and what it changes.
+fn by_name<'a>(
+    state: &State,
+    answers: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<(Option<Event>, Answered)> {
+    let answers = Vec::from_iter(answers);
+    let mut by_id: HashMap<_, _> = answers.iter().map(|&(id, _)| (id, None)).collect();
+    for (number, object) in state.objects().filter(|(_, object)| object.is_present) {
+        if let Some(found) = by_id.get_mut(&*object.id) {
+            *found = Some(number);
+        }
+    }
+    let mut namer = Namer::new(&state.classes);
+    let (mut seen, mut changes, mut answered) = (HashMap::new(), Vec::new(), Answered::default());
+    for (id, name) in answers {
+        let Some(object) = by_id[id] else {
+            refuse!("the pool has no object with the id {id:?}");
+        };
+        if state.reused_ids.contains(id) && state.audit.is_waiting(object) {
+            refuse!(
+                "the id {id:?} stood for another object when it was asked for; get a new sheet from `al next`"
+            );
+        }
+        let with_id = |cause| Error::Refused(format!("id {id:?}: {cause}"));
+        let answer = namer.answer(name).map_err(with_id)?;
+        match seen.insert(object, (answer, name)) {
+            None => {}
+            Some((earlier, _)) if earlier == answer => continue,
+            Some((_, other)) => refuse!("the id {id:?} is given both {other:?} and {name:?}"),
+        }
+        match state.given(object) {
+            // A sheet that is sent again is no action, and leaves undo something real.
+            Some(given) if given.answer == answer => {
+                answered.n_unchanged += 1;
+                continue;
+            }
+            Some(_) => answered.n_corrected += 1,
+            None => answered.n_new += 1,
+        }
+        changes.push((object, answer));
+    }
+    answered.new_classes.clone_from(&namer.new_classes);
+    Ok((by_person(namer, changes), answered))
 }
 
 fn by_person(namer: Namer, answers: Vec<(ObjectId, Answer)>) -> Option<Event> {

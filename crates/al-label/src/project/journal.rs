@@ -6,6 +6,7 @@ use super::event::{Event, Settings};
 use super::log::Log;
 use super::state::State;
 use crate::Result;
+use crate::error::refuse;
 
 #[derive(Debug)]
 pub(super) struct Journal {
@@ -50,6 +51,13 @@ impl Journal {
         &mut self,
         decide: impl FnOnce(&State) -> Result<(Option<Event>, T)>,
     ) -> Result<T> {
+        // With a write-ahead log, SQLite would go on writing to a file that has been deleted.
+        if !self.path().exists() {
+            refuse!(
+                "{} has been moved or deleted; nothing was changed",
+                self.path().display()
+            );
+        }
         let writer = self.log.writer()?;
         let unseen = self.log.read(self.state.n_entries)?;
         apply(&self.log, &mut self.state, unseen)?;

@@ -1,12 +1,13 @@
 //! The SQLite file: one table of events, which only ever grows.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::event::Event;
+use crate::pool::{folder_of, with_suffix};
 use crate::{Error, Result};
 
 /// "alab", by which SQLite's header says whose file this is.
@@ -35,7 +36,8 @@ pub(super) struct Log {
 /// copied, and read from a full or read-only disk. That waits for the disk five times a commit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Upkeep {
-    /// Change to a write-ahead log beside the file, which waits once.
+    /// Change to a write-ahead log beside the file, which waits once. Its readers share memory, so
+    /// this is not done where another computer may have the file open.
     Hasten,
     /// Move what is in that log into the file.
     Gather,
@@ -52,12 +54,9 @@ pub(super) struct Writer<'a> {
 impl Log {
     /// Makes a log that begins with `events`. The file appears whole or not at all.
     pub fn create(path: &Path, events: &[Event]) -> Result<Self> {
-        let folder = std::path::absolute(path).map_err(Error::io(path.display()))?;
         let draft = tempfile::Builder::new()
             .prefix(".al-")
-            .make_in(folder.parent().unwrap_or(&folder), |path| {
-                File::create_new(path)
-            })
+            .make_in(folder_of(path)?, |path| File::create_new(path))
             .map_err(|error| Error::io(path.display())(error.kind().into()))?
             .into_temp_path();
         let log = Self::connect(&draft, path)?;
@@ -67,6 +66,12 @@ impl Log {
         log.named(log.connection.execute_batch(&(header + SCHEMA)))?;
         writer.append(events)?;
         drop(log);
+        if !path.exists() {
+            // SQLite would apply what an earlier project of this name left behind to the new one.
+            for suffix in ["-journal", "-wal", "-shm"] {
+                _ = fs::remove_file(with_suffix(path, suffix));
+            }
+        }
         (draft.persist_noclobber(path))
             .map_err(|failure| Error::io(path.display())(failure.error))?;
         Self::open(path)
@@ -86,7 +91,11 @@ impl Log {
             )
         };
         match (pragma("application_id")?, pragma("user_version")?) {
-            (APPLICATION_ID, FORMAT) => Ok(log),
+            (APPLICATION_ID, FORMAT) => {
+                // A server that was killed leaves its write-ahead log, and one that runs keeps it.
+                log.keep(Upkeep::Rest);
+                Ok(log)
+            }
             (APPLICATION_ID, found) if found > FORMAT => Err(Error::Newer {
                 path: path.into(),
                 found,
@@ -145,17 +154,24 @@ impl Log {
         })
     }
 
-    /// Does what it can. If another process is in the way, the file is slower or less tidy than it
-    /// could be, and just as safe.
+    /// Does what it can. If another process is in the way, the file is slower or
+    /// less tidy than it could be, and just as safe.
     pub fn keep(&self, upkeep: Upkeep) {
         let sql = match upkeep {
-            Upkeep::Hasten => "PRAGMA journal_mode = WAL",
+            Upkeep::Hasten if !self.path.canonicalize().is_ok_and(|path| is_local(&path)) => return,
+            // The read opens the log, which then stays for as long as this connection does.
+            Upkeep::Hasten => "PRAGMA journal_mode = WAL; PRAGMA user_version",
             Upkeep::Gather => "PRAGMA wal_checkpoint(TRUNCATE)",
             Upkeep::Rest => "PRAGMA journal_mode = DELETE",
         };
-        if let Err(cause) = self.connection.query_row(sql, [], |_| Ok(())) {
+        if !matches!(upkeep, Upkeep::Hasten) {
+            // Tidying must not hold up answers behind a program that is only reading.
+            _ = self.connection.busy_timeout(Duration::ZERO);
+        }
+        if let Err(cause) = self.connection.execute_batch(sql) {
             tracing::debug!("{sql}: {cause}");
         }
+        _ = self.connection.busy_timeout(PATIENCE);
     }
 
     pub fn damaged(&self, entry: i64, problem: impl ToString) -> Error {
@@ -182,6 +198,29 @@ impl Writer<'_> {
         }
         self.log.named(self.transaction.commit())
     }
+}
+
+/// Whether the file system at `path` is one of those that only one computer mounts.
+#[cfg(target_os = "linux")]
+fn is_local(path: &Path) -> bool {
+    // ext2 to ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs.
+    const LOCAL: [u32; 7] = [
+        0xef53,
+        0x5846_5342,
+        0x9123_683e,
+        0x2fc1_2fc1,
+        0xf2f5_2010,
+        0x0102_1994,
+        0x794c_7630,
+    ];
+    rustix::fs::statfs(path).is_ok_and(|found| LOCAL.contains(&(found.f_type as u32)))
+}
+
+/// Whether a canonical `path` is not on a Windows share. On macOS, SQLite itself does without a
+/// write-ahead log on a network's file systems.
+#[cfg(not(target_os = "linux"))]
+fn is_local(path: &Path) -> bool {
+    !path.to_string_lossy().starts_with(r"\\?\UNC\")
 }
 
 fn storage(path: &Path, cause: rusqlite::Error) -> Error {

@@ -1,6 +1,7 @@
 //! Deciding which row of today's pool is which of the project's objects.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use al_data::counted;
 
@@ -29,29 +30,13 @@ pub(super) struct Matching {
 impl Matching {
     /// A row is a known object only if its content is the same; the id alone is never enough.
     pub fn new(state: &State, pool: &Pool, changes: Changes) -> Result<Self> {
-        let ids = &pool.table.ids;
-        let known = || (0..).map(ObjectId).zip(&state.objects);
-        // Objects in the pool come last, and so replace absent ones that were just like them.
-        let by_presence =
-            [false, true].map(|it| known().filter(move |(_, object)| object.is_present == it));
-        let by_both: HashMap<_, _> = (by_presence.into_iter().flatten())
-            .map(|(number, object)| ((object.id.as_str(), object.fingerprint), number))
-            .collect();
-        let mut found: Vec<Option<ObjectId>> = (ids.iter().zip(&pool.fingerprints))
-            .map(|(id, &fingerprint)| by_both.get(&(&*id, fingerprint)).copied())
-            .collect();
-
-        let mut lost: HashSet<ObjectId> = HashSet::new();
-        let mut is_found = vec![false; state.objects.len()];
-        found
-            .iter()
-            .flatten()
-            .for_each(|object| is_found[object.0] = true);
-        lost.extend(
-            known()
-                .map(|(number, _)| number)
-                .filter(|number| !is_found[number.0]),
-        );
+        let mut found = exact_matches(state, pool);
+        let mut is_lost = vec![true; state.objects.len()];
+        for object in found.iter().flatten() {
+            is_lost[object.0] = false;
+        }
+        let numbers = state.objects().map(|(number, _)| number);
+        let mut lost: BTreeSet<_> = numbers.filter(|number| is_lost[number.0]).collect();
         let reassigned = reassigned_ids(state, pool, &found, &lost);
         // Equal files are one image, but rows with equal values may well be two things.
         if pool.is_folder() || changes == Changes::Accept {
@@ -72,13 +57,13 @@ impl Matching {
             return Err(Error::PoolChanged { pool, problem });
         }
 
-        let mut change = PoolChange::default();
-        change
-            .gone
-            .extend(lost.into_iter().filter(|&object| state.is_present(object)));
-        change.gone.sort_unstable();
+        lost.retain(|&object| state.is_present(object));
+        let mut change = PoolChange {
+            gone: lost.into_iter().collect(),
+            ..PoolChange::default()
+        };
         let settle = |(row, found): (usize, Option<ObjectId>)| {
-            let id = ids.get(row);
+            let id = pool.table.ids.get(row);
             let Some(object) = found else {
                 change.added.push((id.into_owned(), pool.fingerprints[row]));
                 return ObjectId(state.objects.len() + change.added.len() - 1);
@@ -119,12 +104,35 @@ impl Matching {
     }
 }
 
+/// The object that has each row's id and content, if there is one.
+fn exact_matches(state: &State, pool: &Pool) -> Vec<Option<ObjectId>> {
+    let index = || -> HashMap<_, _> {
+        // Objects in the pool come last, and so replace absent ones that were just like them.
+        let absent = state.objects().filter(|(_, object)| !object.is_present);
+        let present = state.objects().filter(|(_, object)| object.is_present);
+        let entries = absent.chain(present);
+        entries
+            .map(|(number, object)| ((&*object.id, object.fingerprint), number))
+            .collect()
+    };
+    // Rows are mostly in the order in which they arrived, and then need no index.
+    let index = LazyCell::new(index);
+    let find = |row: usize| {
+        let key = (&*pool.table.ids.get(row), pool.fingerprints[row]);
+        match state.objects.get(row) {
+            Some(it) if it.is_present && (&*it.id, it.fingerprint) == key => Some(ObjectId(row)),
+            _ => index.get(&key).copied(),
+        }
+    };
+    (0..pool.n_rows()).map(find).collect()
+}
+
 /// The ids of `lost` objects that rows with other content now have.
 fn reassigned_ids(
     state: &State,
     pool: &Pool,
     found: &[Option<ObjectId>],
-    lost: &HashSet<ObjectId>,
+    lost: &BTreeSet<ObjectId>,
 ) -> Vec<String> {
     let just_lost = lost.iter().filter(|&&object| state.is_present(object));
     let lost_ids: HashSet<_> = just_lost
@@ -144,7 +152,7 @@ fn follow_content(
     state: &State,
     pool: &Pool,
     found: &mut [Option<ObjectId>],
-    lost: &mut HashSet<ObjectId>,
+    lost: &mut BTreeSet<ObjectId>,
 ) {
     let mut holders = HashMap::<u64, (Vec<ObjectId>, Vec<usize>)>::new();
     for &object in lost.iter() {

@@ -38,7 +38,7 @@ use journal::Journal;
 use matching::{Matching, pool_labels};
 
 /// The share of audit rows in a project that is not given one.
-pub const AUDIT_SHARE: f64 = 0.2;
+const AUDIT_SHARE: f64 = 0.2;
 
 /// A labelling project, open on its file and its pool.
 ///
@@ -62,7 +62,7 @@ pub struct ProjectOptions {
     pub data: DataOptions,
     /// Whether to start from nothing although the pool has labels.
     pub ignore_labels: bool,
-    /// The share of the questions that are drawn at random, from 0 to 1; [`AUDIT_SHARE`] if `None`.
+    /// The share of the questions that are drawn at random, from 0 to 1; 0.2 if `None`.
     pub audit_share: Option<f64>,
     /// The source of all randomness.
     pub seed: u64,
@@ -110,6 +110,10 @@ impl Project {
             audit_share,
             reading: pool.reading.clone(),
         };
+        Self::create(path, settings, location, pool)
+    }
+
+    fn create(path: &Path, settings: Settings, location: Location, pool: Pool) -> Result<Self> {
         let empty = State::new(settings.clone());
         let matching = Matching::new(&empty, &pool, Changes::Refuse)?;
         let events = [

@@ -83,6 +83,11 @@ impl State {
         }
     }
 
+    /// Every object that was ever in the pool, with its number.
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        (0..).map(ObjectId).zip(&self.objects)
+    }
+
     pub fn given(&self, object: ObjectId) -> Option<Given> {
         self.answers.get(&object).copied()
     }
@@ -212,10 +217,12 @@ impl State {
     }
 
     fn offer(&mut self, audit: Vec<ObjectId>, picked: Vec<ObjectId>) {
-        audit.iter().for_each(|&object| self.audit.draw(object));
-        picked
-            .iter()
-            .for_each(|&object| self.audit.withdraw(object));
+        for &object in &audit {
+            self.audit.draw(object);
+        }
+        for &object in &picked {
+            self.audit.withdraw(object);
+        }
         self.offered.extend(audit.into_iter().chain(picked));
     }
 
@@ -230,9 +237,9 @@ impl State {
             _ => counted(answers.len(), "answer"),
         };
         self.begin(description, !new_classes.is_empty());
-        new_classes
-            .into_iter()
-            .for_each(|name| self.classes.add(name));
+        for name in new_classes {
+            self.classes.add(name);
+        }
         for (object, answer) in answers {
             let entry = self.given(object).map_or(self.n_entries, |old| old.entry);
             let given = Given {

@@ -97,9 +97,8 @@ impl Session {
     /// Leaves the project as one file.
     pub fn stop(&self) {
         let project = &self.lock().project;
-        [Upkeep::Gather, Upkeep::Rest]
-            .into_iter()
-            .for_each(|step| project.keep(step));
+        project.keep(Upkeep::Gather);
+        project.keep(Upkeep::Rest);
     }
 
     /// Runs `work` on the latest state, and wakes the threads in case it has left them something.

@@ -182,3 +182,21 @@ fn labels_without_a_pattern_are_not_reported_as_learnt() {
     // Chance is 0.25, with a standard error of 0.03.
     assert!((accuracy.value - 0.25).abs() < 0.1, "{accuracy:?}");
 }
+
+/// Above 60,000 objects, each fold classifies only its part of the pool.
+#[test]
+fn a_large_pools_abundances_are_found_whatever_the_order_of_its_rows() {
+    let class = |n: usize| ["rare", "common"][usize::from(!n.is_multiple_of(5))];
+    let row = |n: usize| format!("{}\n", (class(n).len() * 1000 + n * n % 97) as f32 / 8.0);
+    let bench = Bench::new(&format!(
+        "length\n{}",
+        String::from_iter((1..=70_000).map(row))
+    ));
+    let mut project = bench.init();
+    let asked = next_ids(&mut project, 200);
+    let answers = asked.iter().map(|id| (&**id, class(id.parse().unwrap())));
+    project.answer(answers).unwrap();
+    let count = project.status().unwrap().classes[1].corrected.unwrap();
+    // The model makes no errors, so the audit corrects nothing.
+    assert_eq!(count.value.round(), 14_000.0);
+}

@@ -1,7 +1,6 @@
 //! Projects, through the library's public interface.
 
 mod answers;
-mod coverage;
 mod pools;
 mod stored;
 
@@ -85,12 +84,11 @@ fn exported(project: &mut Project) -> String {
     String::from_utf8(csv).unwrap()
 }
 
-/// The exported classes, by id, of the objects with this `source`.
+/// The exported classes, by id, of the objects with this `source`. No cell may be quoted.
 fn classes_from(project: &mut Project, source: &str) -> BTreeMap<String, String> {
     let csv = exported(project);
-    let mut reader = csv::Reader::from_reader(csv.as_bytes());
-    let rows = reader.records().map(|row| row.unwrap());
-    let rows = rows.filter(|row| &row[row.len() - 1] == source);
+    let rows = csv.lines().map(|line| Vec::from_iter(line.split(',')));
+    let rows = rows.filter(|row| row.last() == Some(&source));
     rows.map(|row| (row[0].into(), row[1].into())).collect()
 }
 

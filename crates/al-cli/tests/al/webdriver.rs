@@ -1,10 +1,13 @@
 //! The few commands of the W3C WebDriver protocol that the browser test needs.
 
+use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::*;
+use crate::sandbox::Sandbox;
+use crate::served::{Running, client, eventually, post};
 
 pub const ENTER: &str = "\u{e007}";
 /// The key under which the protocol gives an element's reference.
@@ -17,21 +20,22 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Downloads go to `folder`.
-    pub fn start(folder: &Folder) -> Self {
-        let command = folder.command("chromedriver", &["--port=0"]);
+    /// Downloads go to `sandbox`.
+    pub fn start(sandbox: &Sandbox) -> Self {
+        let mut command = Command::new("chromedriver");
+        command.arg("--port=0");
         let (_driver, port) = Running::until(command, "started successfully on port ");
         let url = format!("http://127.0.0.1:{}/session", port.trim_end_matches('.'));
         let flags = "--headless --window-size=1280,720 --disable-gpu --disable-quic --no-first-run \
             --disable-background-networking --disable-component-update --disable-sync";
         // Chromium has no sandbox for root, and will not start unless told so.
-        let is_root = fs::metadata(folder.path("")).unwrap().uid() == 0;
+        let is_root = fs::metadata(sandbox.path("")).unwrap().uid() == 0;
         let args: Vec<_> = flags
             .split(' ')
             .chain(is_root.then_some("--no-sandbox"))
             .collect();
         let options =
-            json!({ "args": args, "prefs": { "download.default_directory": folder.path("") } });
+            json!({ "args": args, "prefs": { "download.default_directory": sandbox.path("") } });
         let wanted =
             json!({ "goog:chromeOptions": options, "goog:loggingPrefs": { "browser": "SEVERE" } });
         let reply = post(&url, &json!({ "capabilities": { "alwaysMatch": wanted } })).unwrap();

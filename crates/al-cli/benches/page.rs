@@ -1,11 +1,26 @@
-//! The page's response times for docs/labelling.md, as Chromium sees them.
+//! The labelling page's response times, as Chromium sees them, on a copy of a project.
+//!
+//! ```sh
+//! AL_PROJECT=$PWD/cruise.al cargo bench -p al-cli --features browser-test
+//! ```
 
+#![allow(dead_code, reason = "the tests use the rest of their helpers")]
+
+#[path = "../tests/al/sandbox.rs"]
+mod sandbox;
+#[path = "../tests/al/served.rs"]
+mod served;
+#[path = "../tests/al/webdriver.rs"]
+mod webdriver;
+
+use std::collections::BTreeMap;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::sandbox::Sandbox;
+use crate::served::{Served, eventually, post};
 use crate::webdriver::Browser;
-use crate::*;
 
 /// Accepts the suggestions of 30 batches and gives each audit row the first class, 50 ms apart.
 /// An answer counts from its key until it shows as saved, and a batch from then until it is drawn.
@@ -33,21 +48,26 @@ while (times.batch.length < 30) {
 }
 return times;"##;
 
-#[test]
-#[ignore = "a measurement, which adds made-up answers to the project that AL_PROJECT names"]
-fn response_times() {
-    let project =
-        std::env::var("AL_PROJECT").expect("AL_PROJECT names a project, by its full path");
-    let folder = Folder::new();
+fn main() {
+    let Ok(project) = std::env::var("AL_PROJECT") else {
+        return eprintln!("nothing to time: set AL_PROJECT to a project's full path");
+    };
+    let sandbox = Sandbox::new();
+    std::fs::copy(&project, sandbox.path("p.al")).expect("the project can be read");
+    // Only a project of images has one.
+    _ = std::fs::copy(project + ".cache", sandbox.path("p.al.cache"));
+    let mut command = sandbox.command("label p.al --port 0");
+    command.env_remove("AL_DINOV2_DIR");
+
     let start = Instant::now();
-    let served = Served::start(folder.command(AL, &["label", &project, "--port", "0"]));
+    let served = Served::start(command);
     let batch = || post(&format!("{}api/batch", served.url), &json!({ "size": 20 })).unwrap();
     batch();
     println!("first batch after {:.2?}", start.elapsed());
     eventually("a model", || (batch()["is_current"] == true).then_some(()));
     println!("trained after {:.2?}", start.elapsed());
 
-    let browser = Browser::start(&folder);
+    let browser = Browser::start(&sandbox);
     browser.open(&served.url);
     browser.expect("#batch .item", "");
     let times: BTreeMap<String, Vec<f64>> = serde_json::from_value(browser.run(SCRIPT)).unwrap();

@@ -1,7 +1,13 @@
 //! The page in Chromium, worked by keys and clicks as a person would.
 
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+use crate::served::{Served, eventually};
 use crate::webdriver::{Browser, ENTER};
-use crate::*;
 
 /// Markup that would show as an image, if it were not kept as text.
 const MARKUP: &str = "<img src=x>&amp;";
@@ -14,23 +20,14 @@ fn outlined(browser: &Browser) -> String {
 
 #[test]
 fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
-    let folder = Folder::new();
+    let sandbox = Sandbox::with_demo();
     let start = |port| {
-        let args = [
-            "label",
-            &demo(),
-            "--project",
-            "p.al",
-            "--features",
-            "shape",
-            "--port",
-            port,
-        ];
-        Served::start(folder.command(AL, &args))
+        let args = format!("label demo --project p.al --features shape --port {port}");
+        Served::start(sandbox.command(&args))
     };
     let served = start("0");
     let url = served.url.clone();
-    let browser = Browser::start(&folder);
+    let browser = Browser::start(&sandbox);
     browser.open(&url);
     let expect_count = |n: usize| browser.expect("#count", &format!("{n} of 105"));
     let mut given = BTreeMap::new();
@@ -102,12 +99,12 @@ fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
     browser.click("a[href='#export']");
     browser.click("[data-export=csv]");
     eventually("the download", || {
-        fs::metadata(folder.path("classes.csv"))
+        fs::metadata(sandbox.path("classes.csv"))
             .ok()
             .filter(|it| it.len() > 0)
     });
-    assert_eq!(folder.labels(), given);
-    assert_eq!(folder.rows("classes.csv"), folder.rows("labels.csv"));
-    assert_eq!(folder.rows("classes.csv").len(), 105);
+    assert_eq!(sandbox.labels(), given);
+    assert_eq!(sandbox.read("classes.csv"), sandbox.read("labels.csv"));
+    assert_eq!(sandbox.read("classes.csv").lines().count(), 1 + 105);
     assert_eq!(browser.errors(), [Value::Null; 0]);
 }

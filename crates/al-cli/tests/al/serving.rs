@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::*;
+use crate::sandbox::Sandbox;
+use crate::served::{client, eventually, post};
 
 fn status_of(url: &str, headers: &[(&str, &str)]) -> u16 {
     let request = (headers.iter()).fold(client().get(url), |request, &(name, value)| {
@@ -13,9 +14,9 @@ fn status_of(url: &str, headers: &[(&str, &str)]) -> u16 {
 
 #[test]
 fn only_its_own_page_gets_the_pools_images_and_no_other_file() {
-    let folder = Folder::new();
-    folder.run(&["init", &demo(), "--project", "p.al", "--features", "shape"]);
-    let served = folder.serve();
+    let sandbox = Sandbox::with_demo();
+    sandbox.al("init demo --project p.al --features shape");
+    let served = sandbox.serve();
     let url = &served.url;
     assert!(url.starts_with("http://127.0.0.1:"));
     let image = format!("{url}image/0");
@@ -48,8 +49,8 @@ fn only_its_own_page_gets_the_pools_images_and_no_other_file() {
 
 #[test]
 fn bad_requests_change_nothing() {
-    let folder = Folder::with_project(20);
-    let served = folder.serve();
+    let sandbox = Sandbox::with_project(20);
+    let served = sandbox.serve();
     let ask = |path, body| post(&format!("{}api/{path}", served.url), &body);
     for (path, body) in [
         (
@@ -72,13 +73,13 @@ fn bad_requests_change_nothing() {
 
 #[test]
 fn the_review_begins_with_a_wrong_label() {
-    let folder = Folder::with_project(100);
+    let sandbox = Sandbox::with_project(100);
     let rows: String = (0..60)
         .map(|n| format!("o{n},{}\n", ["even", "odd"][(n + usize::from(n == 17)) % 2]))
         .collect();
-    folder.write("answers.csv", &format!("id,label\n{rows}"));
-    folder.run(&["answer", "p.al", "answers.csv"]);
-    let served = folder.serve();
+    sandbox.write("answers.csv", format!("id,label\n{rows}"));
+    sandbox.al("answer p.al answers.csv");
+    let served = sandbox.serve();
     let review = || {
         post(
             &format!("{}api/review", served.url),
@@ -98,13 +99,10 @@ fn the_review_begins_with_a_wrong_label() {
 
 #[test]
 fn objects_that_a_command_adds_reach_a_running_page() {
-    let folder = Folder::with_project(20);
-    let served = folder.serve();
-    folder.write(
-        "pool.csv",
-        &(fs::read_to_string(folder.path("pool.csv")).unwrap() + "new,3.5,4\n"),
-    );
-    assert_eq!(folder.status()["n_rows"], 21);
+    let sandbox = Sandbox::with_project(20);
+    let served = sandbox.serve();
+    sandbox.write("pool.csv", sandbox.read("pool.csv") + "new,3.5,4\n");
+    assert_eq!(sandbox.json("status p.al")["n_rows"], 21);
     let batch = || post(&format!("{}api/batch", served.url), &json!({ "size": 30 })).unwrap();
     eventually("the new object", || {
         (batch()["items"].as_array().unwrap().len() == 21).then_some(())

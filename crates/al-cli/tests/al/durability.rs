@@ -1,13 +1,16 @@
 //! No acknowledged answer is lost, whatever happens next.
 
-use std::thread;
+use std::collections::BTreeMap;
+use std::process::{Command, Stdio};
 use std::time::Instant;
+use std::{fs, thread};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::*;
+use crate::sandbox::Sandbox;
+use crate::served::{Served, post};
 
 fn class_of(object: usize) -> &'static str {
     ["even", "odd"][object % 2]
@@ -20,27 +23,27 @@ fn answer_on_page(url: &str, object: usize) -> Result<Value, String> {
     )
 }
 
-fn answer_by_command(folder: &Folder, objects: &[usize]) -> Command {
+fn answer_by_command(sandbox: &Sandbox, objects: &[usize]) -> Command {
     let rows: String = objects
         .iter()
         .map(|&n| format!("o{n},{}\n", class_of(n)))
         .collect();
-    folder.write("answers.csv", &format!("id,label\n{rows}"));
-    let mut command = folder.command(AL, &["answer", "p.al", "answers.csv"]);
+    sandbox.write("answers.csv", format!("id,label\n{rows}"));
+    let mut command = sandbox.command("answer p.al answers.csv");
     command.stdout(Stdio::null()).stderr(Stdio::null());
     command
 }
 
 /// Checks the file and the `acknowledged` answers, and gives all labels.
-fn assert_kept(folder: &Folder, acknowledged: &[usize]) -> BTreeMap<String, String> {
-    let labels = folder.labels();
+fn assert_kept(sandbox: &Sandbox, acknowledged: &[usize]) -> BTreeMap<String, String> {
+    let labels = sandbox.labels();
     for &object in acknowledged {
         assert_eq!(
             labels.get(&format!("o{object}")).map(|it| &**it),
             Some(class_of(object))
         );
     }
-    let file = rusqlite::Connection::open(folder.path("p.al")).unwrap();
+    let file = rusqlite::Connection::open(sandbox.path("p.al")).unwrap();
     let verdict: String = file
         .pragma_query_value(None, "integrity_check", |row| row.get(0))
         .unwrap();
@@ -53,11 +56,11 @@ fn assert_kept(folder: &Folder, acknowledged: &[usize]) -> BTreeMap<String, Stri
 #[test]
 fn two_hundred_kills_lose_nothing() {
     const SPAN: usize = 16;
-    let folder = Folder::with_project(125 * SPAN);
+    let sandbox = Sandbox::with_project(125 * SPAN);
     // Kills fall anywhere within twice the time that a command takes on this computer.
     let start = Instant::now();
     assert!(
-        answer_by_command(&folder, &[SPAN - 1])
+        answer_by_command(&sandbox, &[SPAN - 1])
             .status()
             .unwrap()
             .success()
@@ -68,7 +71,7 @@ fn two_hundred_kills_lose_nothing() {
     let mut acknowledged = vec![SPAN - 1];
     let rounds = (0..125 * SPAN).step_by(SPAN);
     for first in rounds.clone() {
-        let served = (first >= 50 * SPAN).then(|| folder.serve());
+        let served = (first >= 50 * SPAN).then(|| sandbox.serve());
         let page = served.as_ref().map(|served| {
             let url = served.url.clone();
             let is_saved = move |&object: &usize| answer_on_page(&url, object).is_ok();
@@ -78,7 +81,7 @@ fn two_hundred_kills_lose_nothing() {
                     .collect::<Vec<_>>()
             })
         });
-        let mut command = answer_by_command(&folder, &[first, first + 1])
+        let mut command = answer_by_command(&sandbox, &[first, first + 1])
             .spawn()
             .unwrap();
         thread::sleep(window.mul_f64(rng.random()));
@@ -89,7 +92,7 @@ fn two_hundred_kills_lose_nothing() {
         }
         acknowledged.extend(page.into_iter().flat_map(|page| page.join().unwrap()));
     }
-    let labels = assert_kept(&folder, &acknowledged);
+    let labels = assert_kept(&sandbox, &acknowledged);
     println!(
         "{} answers acknowledged, and {} on the disk",
         acknowledged.len(),
@@ -105,30 +108,72 @@ fn two_hundred_kills_lose_nothing() {
     }
 }
 
+/// Runs `script` with `al` as its `$0`.
+#[cfg(unix)]
+fn shell(sandbox: &Sandbox, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_al")]);
+    command.current_dir(sandbox.path(""));
+    command
+}
+
+fn assert_is_one_file(sandbox: &Sandbox) {
+    for suffix in ["journal", "wal", "shm"] {
+        assert!(!sandbox.path(&format!("p.al-{suffix}")).exists());
+    }
+    // These bytes of the header are 2 in a file that needs a write-ahead log even to be read.
+    assert_eq!(fs::read(sandbox.path("p.al")).unwrap()[18..20], [1, 1]);
+}
+
+#[test]
+fn after_a_kill_any_command_makes_the_project_one_file_again() {
+    let sandbox = Sandbox::with_project(20);
+    answer_on_page(&sandbox.serve().url, 3).unwrap();
+    sandbox.al("status p.al");
+    assert_is_one_file(&sandbox);
+    assert_kept(&sandbox, &[3]);
+}
+
+#[test]
+fn a_new_project_takes_nothing_from_a_killed_one_of_its_name() {
+    let sandbox = Sandbox::with_project(20);
+    answer_on_page(&sandbox.serve().url, 3).unwrap();
+    fs::remove_file(sandbox.path("p.al")).unwrap();
+    assert_eq!(
+        sandbox.json("init pool.csv --project p.al")["n_labelled"],
+        0
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn an_answer_to_a_deleted_project_is_not_acknowledged() {
+    let sandbox = Sandbox::with_project(20);
+    let served = sandbox.serve();
+    answer_on_page(&served.url, 3).unwrap();
+    fs::remove_file(sandbox.path("p.al")).unwrap();
+    let refusal = answer_on_page(&served.url, 4).unwrap_err();
+    assert!(refusal.contains("moved or deleted"), "{refusal}");
+}
+
 #[cfg(unix)]
 #[test]
 fn after_ctrl_c_the_project_is_one_file() {
-    let folder = Folder::with_project(20);
-    let mut served = folder.serve();
+    let sandbox = Sandbox::with_project(20);
+    let mut served = sandbox.serve();
     answer_on_page(&served.url, 3).unwrap();
     let process = &mut served.process.0;
     let interrupt = format!("kill -INT {}", process.id());
-    assert!(
-        folder
-            .command("sh", &["-c", &interrupt])
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(shell(&sandbox, &interrupt).status().unwrap().success());
     assert!(process.wait().unwrap().success());
-    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
-    assert_kept(&folder, &[3]);
+    assert_is_one_file(&sandbox);
+    assert_kept(&sandbox, &[3]);
 }
 
 #[test]
 fn two_tabs_and_the_command_line_work_at_once() {
-    let folder = Folder::with_project(300);
-    let served = folder.serve();
+    let sandbox = Sandbox::with_project(300);
+    let served = sandbox.serve();
     let url = &served.url;
     thread::scope(|scope| {
         for tab in [0..100, 100..200] {
@@ -141,7 +186,7 @@ fn two_tabs_and_the_command_line_work_at_once() {
         }
         for object in 200..220 {
             assert!(
-                answer_by_command(&folder, &[object])
+                answer_by_command(&sandbox, &[object])
                     .status()
                     .unwrap()
                     .success()
@@ -149,7 +194,7 @@ fn two_tabs_and_the_command_line_work_at_once() {
         }
     });
     let all: Vec<_> = (0..220).collect();
-    assert_eq!(assert_kept(&folder, &all).len(), 220);
+    assert_eq!(assert_kept(&sandbox, &all).len(), 220);
     let look = post(&format!("{url}api/look"), &json!({ "objects": [] })).unwrap();
     assert_eq!(look["summary"]["n_labelled"], 220);
 }
@@ -158,10 +203,10 @@ fn two_tabs_and_the_command_line_work_at_once() {
 #[cfg(unix)]
 #[test]
 fn an_answer_that_does_not_fit_is_refused_and_the_rest_are_kept() {
-    let folder = Folder::with_project(2000);
-    let n_blocks = fs::metadata(folder.path("p.al")).unwrap().len() / 512 + 8;
+    let sandbox = Sandbox::with_project(2000);
+    let n_blocks = fs::metadata(sandbox.path("p.al")).unwrap().len() / 512 + 8;
     let script = format!("trap '' XFSZ; ulimit -f {n_blocks}; exec \"$0\" label p.al --port 0");
-    let served = Served::start(folder.command("sh", &["-c", &script, AL]));
+    let served = Served::start(shell(&sandbox, &script));
     let is_saved = |&object: &usize| answer_on_page(&served.url, object).is_ok();
     let acknowledged: Vec<_> = (0..999).take_while(is_saved).collect();
 
@@ -179,7 +224,7 @@ fn an_answer_that_does_not_fit_is_refused_and_the_rest_are_kept() {
     .unwrap();
     assert_eq!(look["summary"]["n_labelled"], acknowledged.len());
     assert_eq!(
-        assert_kept(&folder, &acknowledged).len(),
+        assert_kept(&sandbox, &acknowledged).len(),
         acknowledged.len()
     );
 }

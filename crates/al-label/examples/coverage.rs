@@ -1,13 +1,22 @@
-//! Whether the intervals hold, in whole projects that a table's true classes answer.
+//! Measures whether the intervals hold, in 200 whole projects that a table's true classes answer.
+//!
+//! ```sh
+//! cargo run --release -p al-label --example coverage -- labelled.csv
+//! ```
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use al_data::{ReadOptions, Table};
-use al_label::{Estimate, Status, Verdict};
+use al_label::{Estimate, Project, ProjectOptions, Status, Verdict};
 use rayon::prelude::*;
 
-use crate::*;
+fn main() {
+    let pool = std::env::args_os()
+        .nth(1)
+        .expect("name a fully labelled table");
+    Study::run(pool.as_ref(), 200, 0.4, &[100, 200, 200]).check(0.9);
+}
 
 /// A project's last status, beside the truth.
 struct Outcome {
@@ -27,13 +36,9 @@ struct Study {
 impl Study {
     fn run(pool: &Path, n_projects: u64, audit_share: f64, batches: &[usize]) -> Self {
         let table = Table::read(pool, &ReadOptions::default()).unwrap();
-        let class = |row: usize| table.classes[table.labels[row].unwrap()].clone();
-        let truth: HashMap<_, _> = table
-            .ids
-            .iter()
-            .enumerate()
-            .map(|(row, id)| (id.into_owned(), class(row)))
-            .collect();
+        let class = |label: &Option<usize>| table.classes[label.unwrap()].clone();
+        let ids = table.ids.iter().map(String::from);
+        let truth: HashMap<_, _> = ids.zip(table.labels.iter().map(class)).collect();
         let simulate = |seed| {
             let options = ProjectOptions {
                 ignore_labels: true,
@@ -41,29 +46,7 @@ impl Study {
                 seed,
                 ..ProjectOptions::default()
             };
-            let folder = tempfile::tempdir().unwrap();
-            let mut project =
-                Project::init(folder.path().join("p.al"), pool, &options, &|_| ()).unwrap();
-            let mut audited = HashMap::new();
-            for &size in batches {
-                let questions = project.next(size).unwrap();
-                project
-                    .answer(questions.iter().map(|it| (&*it.id, &*truth[&it.id])))
-                    .unwrap();
-                for question in questions.iter().filter(|question| question.is_audit) {
-                    *audited.entry(truth[&question.id].clone()).or_default() += 1;
-                }
-            }
-            let predicted = classes_from(&mut project, "model");
-            let n_right = predicted
-                .iter()
-                .filter(|&(id, class)| truth[id] == *class)
-                .count();
-            Outcome {
-                status: project.status().unwrap(),
-                accuracy: n_right as f64 / predicted.len() as f64,
-                audited,
-            }
+            Outcome::new(pool, &options, batches, &truth)
         };
         let mut counts = BTreeMap::new();
         truth
@@ -124,6 +107,36 @@ impl Study {
 }
 
 impl Outcome {
+    /// Runs a project on `pool`, answering `batches` of these sizes from the `truth` for each id.
+    fn new(
+        pool: &Path,
+        options: &ProjectOptions,
+        batches: &[usize],
+        truth: &HashMap<String, String>,
+    ) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut project =
+            Project::init(folder.path().join("p.al"), pool, options, &|_| ()).unwrap();
+        let mut audited = HashMap::new();
+        for &size in batches {
+            let questions = project.next(size).unwrap();
+            let answers = questions.iter().map(|it| (&*it.id, &*truth[&it.id]));
+            project.answer(answers).unwrap();
+            for question in questions.iter().filter(|question| question.is_audit) {
+                *audited.entry(truth[&question.id].clone()).or_default() += 1;
+            }
+        }
+        let export = project.export().unwrap();
+        let right = export
+            .predictions()
+            .filter(|(id, class)| truth[&**id] == *class);
+        Self {
+            accuracy: right.count() as f64 / export.predictions().count() as f64,
+            status: project.status().unwrap(),
+            audited,
+        }
+    }
+
     fn count(&self, class: &str) -> Estimate {
         let unseen = Estimate {
             value: 0.0,
@@ -152,18 +165,9 @@ fn intervals_cover_on_thinned_landsat_classes() {
         let [a, b, c, d] = [16, 17, 18, 19].map(|column| table.features[[row, column]]);
         format!("{a},{b},{c},{d},{}\n", table.classes[class(row)])
     };
-    let bench = Bench::new(&format!(
-        "b1,b2,b3,b4,label\n{}",
-        kept.map(line).collect::<String>()
-    ));
+    let pool = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+    let rows: String = kept.map(line).collect();
+    std::fs::write(&pool, format!("b1,b2,b3,b4,label\n{rows}")).unwrap();
     // Were the true coverage 0.95, fewer than 32 of 40 would come up once in 8,000 tries.
-    Study::run(&bench.path("pool.csv"), 40, 0.5, &[100, 100]).check(0.8);
-}
-
-/// The figures in docs/labelling.md.
-#[test]
-#[ignore = "takes minutes, and needs AL_POOL to name a fully labelled table"]
-fn intervals_cover_in_200_projects() {
-    let pool = std::env::var_os("AL_POOL").expect("AL_POOL names the table");
-    Study::run(pool.as_ref(), 200, 0.4, &[100, 200, 200]).check(0.9);
+    Study::run(pool.path(), 40, 0.5, &[100, 100]).check(0.8);
 }
