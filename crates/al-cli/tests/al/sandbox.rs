@@ -90,12 +90,9 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The rows of CSV that has no quoted cells.
 pub fn rows(csv: &str) -> Vec<Row> {
-    let mut lines = csv.lines().map(|line| line.split(',').map(String::from));
-    let header = lines.next().unwrap();
-    let rows = lines.map(|cells| header.clone().zip(cells).collect());
-    rows.collect()
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    reader.deserialize().map(Result::unwrap).collect()
 }
 
 pub fn column(csv: &str, name: &str) -> Vec<String> {
