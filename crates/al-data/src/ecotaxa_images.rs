@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use zip::ZipArchive;
+use zip::result::ZipError;
 
 use crate::EcoTaxaObject;
 
@@ -28,18 +29,13 @@ impl EcoTaxaImages {
     pub fn open(path: &Path, objects: &[EcoTaxaObject]) -> Option<Self> {
         let mut names = objects.iter().flat_map(|object| &object.images).peekable();
         names.peek()?;
-        let images = Self(
-            match ZipArchive::new(BufReader::new(File::open(path).ok()?)) {
-                Ok(archive) => Store::Zip(Mutex::new(archive)),
-                Err(_) => Store::Folder(
-                    std::path::absolute(path)
-                        .ok()?
-                        .parent()?
-                        .canonicalize()
-                        .ok()?,
-                ),
-            },
-        );
+        let archive = ZipArchive::new(BufReader::new(File::open(path).ok()?));
+        let images = if let Ok(archive) = archive {
+            Self(Store::Zip(Mutex::new(archive)))
+        } else {
+            let table = std::path::absolute(path).ok()?;
+            Self(Store::Folder(table.parent()?.canonicalize().ok()?))
+        };
         names
             .any(|name| images.read(name).is_ok())
             .then_some(images)
@@ -51,7 +47,10 @@ impl EcoTaxaImages {
         match &self.0 {
             Store::Zip(archive) => {
                 let mut archive = archive.lock().expect("reading does not panic");
-                read_limited(archive.by_name(&name)?)
+                // Some Windows tools store names with backslashes, and `zip` compares them as stored.
+                let index = (archive.index_for_name(&name))
+                    .or_else(|| archive.index_for_name(&name.replace('/', "\\")));
+                read_limited(archive.by_index(index.ok_or(ZipError::FileNotFound)?)?)
             }
             Store::Folder(folder) => match folder.join(name).canonicalize()? {
                 path if path.starts_with(folder) && path.is_file() => {
@@ -105,14 +104,16 @@ mod tests {
     }
 
     #[test]
-    fn a_zip_gives_its_entries() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let mut zip = zip::ZipWriter::new(file.as_file());
-        zip.start_file("s1/a.png", zip::write::SimpleFileOptions::default())
-            .unwrap();
-        zip.write_all(b"inside").unwrap();
-        zip.finish().unwrap();
-        let images = EcoTaxaImages::open(file.path(), &objects()).unwrap();
-        assert_eq!(images.read("s1/a.png").unwrap(), b"inside");
+    fn a_zip_gives_its_entries_with_either_separator() {
+        for name in ["s1/a.png", "s1\\a.png"] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut zip = zip::ZipWriter::new(file.as_file());
+            zip.start_file(name, zip::write::SimpleFileOptions::default())
+                .unwrap();
+            zip.write_all(b"inside").unwrap();
+            zip.finish().unwrap();
+            let images = EcoTaxaImages::open(file.path(), &objects()).unwrap();
+            assert_eq!(images.read("s1/a.png").unwrap(), b"inside");
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::File;
+use std::ops::Range;
 
 use csv::ByteRecord;
 use indexmap::IndexSet;
@@ -10,7 +11,6 @@ use rayon::prelude::*;
 use super::blocks::take_block;
 use super::layout::{Layout, Origin};
 use super::records::Records;
-use super::unpack::Piece;
 use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Hints, Naming, Outline, Places};
 use crate::columns::name_key;
 use crate::ecotaxa::IMAGE_COLUMN;
@@ -21,6 +21,13 @@ use crate::text::{trim, utf8};
 
 /// Rows of a zip's later files are added to the sample up to this many cells.
 const SAMPLE_MAX_CELLS: usize = 500_000;
+
+/// One table's text within a file.
+pub(super) struct Piece {
+    /// Its name inside a zip.
+    pub entry: Option<String>,
+    pub range: Range<u64>,
+}
 
 pub(super) struct Delimited {
     file: File,
@@ -210,24 +217,30 @@ impl<'a> Parser<'a> {
 
     fn parse_row(&self, cells: &ByteRecord, rows: &mut Rows) -> Result<()> {
         let start = rows.add_row(f32::NAN);
-        let mut cells = cells.iter();
+        let (mut cells, notation) = (cells.iter(), self.layout.notation);
         for (column, &slot) in self.slots.iter().enumerate() {
             let cell = cells.next().unwrap_or_default();
-            let stored = match (slot, self.images) {
-                (Slot::Number(index), _) => {
-                    let value = self.layout.notation.value(cell);
-                    value.map(|value| rows.numbers[start + index] = value)
+            let in_column = |fault: Fault| fault.in_column(&self.layout.title(column));
+            match slot {
+                Slot::Number(index) => {
+                    rows.numbers[start + index] = notation.value(cell).map_err(in_column)?;
                 }
-                (_, Some((images, folder))) if images == column && !cell.is_empty() => {
-                    rows.push_text(slot, &[folder.as_bytes(), cell.trim_ascii()].concat())
-                }
-                _ => rows.push_text(slot, cell),
-            };
-            stored.map_err(|fault| fault.in_column(&self.layout.title(column)))?;
+                _ => self.push_text(column, cell, rows).map_err(in_column)?,
+            }
         }
         self.absent
             .iter()
             .try_for_each(|&slot| rows.push_text(slot, b""))
+    }
+
+    fn push_text(&self, column: usize, cell: &[u8], rows: &mut Rows) -> Result<()> {
+        let slot = self.slots[column];
+        match self.images {
+            Some((images, folder)) if images == column && !cell.is_empty() => {
+                rows.push_text(slot, &[folder.as_bytes(), cell.trim_ascii()].concat())
+            }
+            _ => rows.push_text(slot, cell),
+        }
     }
 
     /// Blank cells may follow the last column, and a sheet's rows may stop short.

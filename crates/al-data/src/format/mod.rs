@@ -1,6 +1,7 @@
 //! Every file format, behind one way of reading rows. A format is known by its content, never by
 //! the file's name.
 
+mod archive;
 mod blocks;
 mod delimited;
 mod header;
@@ -18,12 +19,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::delimited::Delimited;
+use self::archive::Zip;
+use self::delimited::{Delimited, Piece};
 use self::layout::Origin;
 pub(crate) use self::libsvm::LABEL_COLUMN as LIBSVM_LABEL_COLUMN;
 use self::libsvm::Libsvm;
 use self::npy::Npy;
-use self::unpack::{Piece, Zip};
 use crate::error::{Fault, Result};
 use crate::number::Notation;
 use crate::rows::{Plan, Rows};
@@ -227,7 +228,7 @@ impl Format {
                     "this is an old .xls workbook, or one with a password; {ACCEPTED}"
                 )));
             }
-            [b'P', b'K', 3 | 5, 4 | 6, ..] => match unpack::open_zip(file)? {
+            [b'P', b'K', 3 | 5, 4 | 6, ..] => match archive::open(file)? {
                 Zip::Tables(file, pieces) => (file, pieces, Origin::File),
                 Zip::Workbook(file) => {
                     let sheet = xlsx::sheet_as_csv(file, hints.options)?;

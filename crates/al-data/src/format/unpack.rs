@@ -1,32 +1,24 @@
-//! Turns pipes, gzip, zip and other encodings into a plain, seekable file of UTF-8.
+//! Turns pipes, gzip and other encodings into a plain, seekable file of UTF-8.
 //!
 //! What has to be rewritten goes to an unnamed temporary file, so that memory stays flat.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::ops::Range;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use zip::ZipArchive;
 
 use super::blocks::read_front;
-use crate::error::{Fault, Result, listed};
+use crate::error::{Fault, Result};
 use crate::limits::check_unpacked;
-
-/// One table's text within a file.
-pub(super) struct Piece {
-    /// Its name inside a zip.
-    pub entry: Option<String>,
-    pub range: Range<u64>,
-}
 
 /// A temporary file that refuses to grow past the limit on unpacked size.
 pub(super) struct Spool {
     file: BufWriter<File>,
-    len: u64,
+    pub len: u64,
 }
 
 impl Spool {
@@ -42,7 +34,8 @@ impl Spool {
         })
     }
 
-    fn of(mut reader: impl Read, kind: &str) -> Result<File> {
+    /// All that `reader` gives. `kind` names the format if it is damaged.
+    pub fn of(mut reader: impl Read, kind: &str) -> Result<File> {
         let mut spool = Self::new()?;
         io::copy(&mut reader, &mut spool).map_err(|cause| match cause.kind() {
             io::ErrorKind::FileTooLarge | io::ErrorKind::StorageFull => cause.into(),
@@ -141,90 +134,4 @@ fn guess_encoding(file: &File) -> Result<&'static Encoding> {
     detector.feed(&stretch, stretch.len() < STRETCH);
     // Without a Western leaning, a lone `µm` or `°C` is taken for Chinese.
     Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow))
-}
-
-pub(super) enum Zip {
-    Workbook(File),
-    Tables(File, Vec<Piece>),
-}
-
-/// A workbook, or the tables in a zip: its `ecotaxa*.tsv` files, or else its only table.
-pub(super) fn open_zip(file: File) -> Result<Zip> {
-    let damaged = |cause| Fault::damaged("zip or xlsx", cause);
-    let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(damaged)?;
-    let names: Vec<String> = archive
-        .file_names()
-        .map(|name| name.map(String::from))
-        .collect::<Result<_, _>>()
-        .map_err(damaged)?;
-    let is_workbook = names
-        .iter()
-        .any(|name| name.eq_ignore_ascii_case("[Content_Types].xml") || name.starts_with("xl/"));
-    let entries = if is_workbook {
-        (0..names.len()).collect()
-    } else {
-        table_entries(&names)?
-    };
-    let mut declared = 0;
-    for &index in &entries {
-        declared += u128::from(archive.by_index_raw(index).map_err(damaged)?.size());
-    }
-    check_unpacked(declared)?;
-    if is_workbook {
-        return Ok(Zip::Workbook(file));
-    }
-    let mut spool = Spool::new()?;
-    let mut pieces = Vec::new();
-    for index in entries {
-        let (mut text, range) =
-            decode(Spool::of(archive.by_index(index).map_err(damaged)?, "zip")?)?;
-        let start = spool.len;
-        text.seek(SeekFrom::Start(range.start))?;
-        io::copy(&mut text, &mut spool)?;
-        pieces.push(Piece {
-            entry: Some(names[index].replace('\\', "/")),
-            range: start..spool.len,
-        });
-    }
-    Ok(Zip::Tables(spool.finish()?, pieces))
-}
-
-fn table_entries(names: &[String]) -> Result<Vec<usize>> {
-    let base = |index: usize| {
-        names[index]
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default()
-            .to_lowercase()
-    };
-    let with_ending = |endings: &[&str]| -> Vec<usize> {
-        // macOS adds a `._` twin of every file.
-        let is_table = |name: String| {
-            !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending))
-        };
-        (0..names.len())
-            .filter(|&index| is_table(base(index)))
-            .collect()
-    };
-    let mut ecotaxa = with_ending(&[".tsv"]);
-    ecotaxa.retain(|&index| base(index).starts_with("ecotaxa"));
-    ecotaxa.sort_by_key(|&index| &names[index]);
-    let mut tables = with_ending(&[".csv", ".tsv", ".data"]);
-    if tables.is_empty() {
-        tables = with_ending(&[".txt"]);
-    }
-    match tables.len() {
-        _ if !ecotaxa.is_empty() => Ok(ecotaxa),
-        1 => Ok(tables),
-        0 => Err(Fault::new(format!(
-            "this zip holds no ecotaxa*.tsv or other table; {}",
-            super::ACCEPTED
-        ))),
-        _ => {
-            let found = listed(tables.iter().map(|&index| names[index].as_str()));
-            Err(Fault::new(format!(
-                "this zip holds several tables ({found}); unpack it and name one"
-            )))
-        }
-    }
 }
