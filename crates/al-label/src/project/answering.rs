@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use al_data::{ReadOptions, read_answers};
+use al_data::{ReadOptions, id_key, read_answers};
 use al_loop::ClassId;
 use serde::{Deserialize, Serialize};
 
@@ -189,16 +189,21 @@ fn by_name<'a>(
     answers: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Result<(Option<Event>, Answered)> {
     let answers = Vec::from_iter(answers);
-    let mut by_id: HashMap<_, _> = answers.iter().map(|&(id, _)| (id, None)).collect();
+    let mut by_id: HashMap<_, _> = answers
+        .iter()
+        .map(|&(id, _)| (id_key(id), Vec::new()))
+        .collect();
     for (number, object) in state.objects().filter(|(_, object)| object.is_present) {
-        if let Some(found) = by_id.get_mut(&*object.id) {
-            *found = Some(number);
+        if let Some(found) = by_id.get_mut(&*id_key(&object.id)) {
+            found.push((number, &*object.id));
         }
     }
     let mut namer = Namer::new(&state.classes);
     let (mut seen, mut changes, mut answered) = (HashMap::new(), Vec::new(), Answered::default());
     for (id, name) in answers {
-        let Some(object) = by_id[id] else {
+        // A pool may have one id with its accents stored in two ways, and then the exact one wins.
+        let alike = by_id[&id_key(id)].iter();
+        let Some(&(object, id)) = alike.max_by_key(|&&(_, other)| other == id) else {
             refuse!("the pool has no object with the id {id:?}");
         };
         if state.reused_ids.contains(id) && state.audit.is_waiting(object) {

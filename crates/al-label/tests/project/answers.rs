@@ -23,6 +23,15 @@ fn open_questions_survive_reopening_and_a_partial_answer() {
 }
 
 #[test]
+fn ids_match_however_their_accents_are_stored() {
+    let bench = Bench::new("id,x\né1,0.5\ne\u{301}2,1.5\né3,2.5\ne\u{301}3,4.5\n");
+    let mut project = bench.init();
+    let answers = [("e\u{301}1", "a"), ("é2", "b"), ("é3", "c")];
+    project.answer(answers).unwrap();
+    assert_eq!(labels(&mut project), "e\u{301}2=b é1=a é3=c");
+}
+
+#[test]
 fn the_same_seed_asks_the_same_questions() {
     let questions = || {
         let bench = Bench::new(&clumps(0..200));
