@@ -62,6 +62,11 @@ impl Console {
         let thousandths = |share: f64| ((1000.0 * share) as usize, 1000);
         match progress {
             Progress::Reading => self.show_busy("reading"),
+            Progress::Downloading { share } => self.draw(
+                "downloading DINOv2-small (88 MB)",
+                SHARE,
+                thousandths(share),
+            ),
             Progress::Measuring { done, total } => {
                 self.draw("measuring images", COUNT, (done, total))
             }

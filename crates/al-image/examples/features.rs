@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use al_image::{Extractor, FeatureSet, ImageFolder};
+use al_image::{Extractor, FeatureSet, Image, ImageFolder};
 
 fn run() -> Result<(), Box<dyn Error>> {
     let mut args = std::env::args().skip(1);
@@ -16,7 +16,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         .map_or(Ok(FeatureSet::default()), |name| name.parse())?;
 
     let start = Instant::now();
-    let features = Extractor::new(set)?.extract_files(folder.files(), || {})?;
+    let features = Extractor::new(set)?.extract_all(folder.files(), Image::open)?;
     eprintln!("{} images in {:.3?}", features.nrows(), start.elapsed());
 
     let mut out = BufWriter::new(io::stdout().lock());

@@ -207,7 +207,15 @@ fn decode_tiff(bytes: &[u8]) -> Result<DynamicImage, Error> {
     }
     let (width, height) = decoder.dimensions().map_err(undecodable)?;
     check_size(width as usize, height as usize)?;
-    let image = match decoder.read_image().map_err(undecodable)? {
+    // The default is too small for the largest images that are let through.
+    let mut limits = tiff::decoder::Limits::default();
+    limits.decoding_buffer_size = MAX_FILE_BYTES as usize;
+    limits.intermediate_buffer_size = MAX_FILE_BYTES as usize;
+    let image = match decoder
+        .with_limits(limits)
+        .read_image()
+        .map_err(undecodable)?
+    {
         DecodingResult::U8(samples) => {
             ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageLumaA8)
         }

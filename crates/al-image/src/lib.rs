@@ -24,6 +24,6 @@ pub use decode::{Image, MAX_PIXELS};
 #[cfg(feature = "embedding")]
 pub use embedding::EmbeddingFolders;
 pub use error::Error;
-pub use extractor::{Batch, Extractor};
+pub use extractor::{Download, Extractor};
 pub use feature_set::FeatureSet;
 pub use folder::{ImageFile, ImageFolder, is_image_name};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use al_data::{EcoTaxaImages, Table};
-use al_image::{Extractor, FeatureSet, Image, ImageFile, ImageFolder};
+use al_image::{Download, Extractor, FeatureSet, Image, ImageFile, ImageFolder};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -108,7 +108,10 @@ impl Images {
             // Making an extractor may mean loading a network.
             return Ok(());
         }
-        let extractor = Extractor::new(set)?;
+        let extractor = Extractor::with_progress(set, |download: Download| {
+            let share = download.done_bytes as f64 / download.total_bytes as f64;
+            observer(Progress::Downloading { share });
+        })?;
         let measure = |&row: &usize| {
             let bytes = self.read(row)?;
             let image = Image::decode(&bytes)

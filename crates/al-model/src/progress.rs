@@ -6,6 +6,8 @@
 pub enum Progress {
     /// Reading a table, or listing a folder.
     Reading,
+    /// Downloading the network of the `full` features, of which a share from 0 to 1 has arrived.
+    Downloading { share: f64 },
     /// Measuring images.
     Measuring { done: usize, total: usize },
     /// Cross-validating, and searching for the settings that were not given, in a few long steps.

@@ -1,6 +1,6 @@
 //! Fuzzy c-means, the network and the shape features beside their peers.
 
-use al_image::{Extractor, FeatureSet, ImageFolder};
+use al_image::{Extractor, FeatureSet, Image, ImageFolder};
 use fcm::FcmParams;
 use mlp::{MlpParams, Trainer};
 use rand::SeedableRng;
@@ -126,7 +126,7 @@ pub fn shape(bench: &mut Bench) -> anyhow::Result<()> {
     for (name, path) in folders {
         let folder = ImageFolder::scan(&path)?;
         let (ours, features) =
-            timed(|| Extractor::new(FeatureSet::Shape)?.extract_files(folder.files(), || ()))?;
+            timed(|| Extractor::new(FeatureSet::Shape)?.extract_all(folder.files(), Image::open))?;
         let paths = Vec::from_iter(folder.files().iter().map(|file| path.join(&file.id)));
         let (theirs, their_features): (f64, Vec<Vec<f32>>) = bench
             .peer

@@ -104,7 +104,7 @@ impl Plankton {
                 image
             })
         };
-        Extractor::new(set)?.extract_with(&self.images, decode)
+        Extractor::new(set)?.extract_all(&self.images, decode)
     }
 }
 

@@ -13,7 +13,7 @@ use std::str::FromStr;
 use self::cache::Cache;
 use self::network::Network;
 use crate::feature_set::TOKEN_WIDTH;
-use crate::{Error, Image};
+use crate::{Download, Error, Image};
 
 /// The side of the square that the network sees, in pixels.
 const SIDE: u32 = 98;
@@ -53,9 +53,9 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    pub fn new(folders: &EmbeddingFolders) -> Result<Self, Error> {
+    pub fn new(folders: &EmbeddingFolders, progress: &dyn Fn(Download)) -> Result<Self, Error> {
         Ok(Self {
-            network: Network::new(&weights::load(folders.weights.as_deref())?),
+            network: Network::new(&weights::load(folders.weights.as_deref(), progress)?),
             cache: folders
                 .cache
                 .as_ref()

@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sha2::{Digest, Sha256};
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{variable, write_whole};
-use crate::Error;
+use crate::{Download, Error};
 
 const FILE_NAME: &str = "model.safetensors";
 
@@ -30,10 +30,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PATIENCE_SECONDS: u32 = 10;
 
 /// The verified weights, from `folder` if there is one.
-pub fn load(folder: Option<&Path>) -> Result<Vec<u8>, Error> {
+pub fn load(folder: Option<&Path>, progress: &dyn Fn(Download)) -> Result<Vec<u8>, Error> {
     match folder {
         Some(folder) => DINOV2_SMALL.read(&folder.join(FILE_NAME)),
-        None => Hub::from_env().get(&DINOV2_SMALL),
+        None => Hub::from_env().get(&DINOV2_SMALL, progress),
     }
     .map_err(Error::Weights)
 }
@@ -48,13 +48,20 @@ struct Release<'a> {
 
 impl Release<'_> {
     fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
-        let bytes = File::open(path).and_then(|file| self.verified(file));
+        let bytes = File::open(path).and_then(|file| self.verified(file, &|_| ()));
         bytes.map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    fn verified(&self, source: impl Read) -> io::Result<Vec<u8>> {
+    fn verified(&self, source: impl Read, progress: &dyn Fn(Download)) -> io::Result<Vec<u8>> {
+        const STEP_BYTES: u64 = 256 << 10;
         let mut bytes = Vec::with_capacity(self.n_bytes as usize + 1);
-        source.take(self.n_bytes + 1).read_to_end(&mut bytes)?;
+        let mut source = source.take(self.n_bytes + 1);
+        while source.by_ref().take(STEP_BYTES).read_to_end(&mut bytes)? > 0 {
+            progress(Download {
+                done_bytes: bytes.len() as u64,
+                total_bytes: self.n_bytes,
+            });
+        }
         if format!("{:x}", Sha256::digest(&bytes)) == self.sha256 {
             return Ok(bytes);
         }
@@ -72,8 +79,8 @@ impl Release<'_> {
 
 /// The hub and its cache, as Hugging Face's own tools find them.
 ///
-/// The `hf-hub` crate is not used: its small blocking client has no time-outs and ignores the
-/// system's certificates, and its other one brings an async runtime.
+/// The `hf-hub` crate is not used: from 1.0 even its blocking client needs tokio, reqwest and Xet,
+/// and the one before has no time-outs and ignores the system's certificates unless OpenSSL is linked.
 struct Hub {
     endpoint: String,
     cache: Option<PathBuf>,
@@ -97,7 +104,7 @@ impl Hub {
         }
     }
 
-    fn get(&self, release: &Release) -> Result<Vec<u8>, String> {
+    fn get(&self, release: &Release, progress: &dyn Fn(Download)) -> Result<Vec<u8>, String> {
         let Release {
             repository, commit, ..
         } = release;
@@ -121,39 +128,34 @@ impl Hub {
         let endpoint = self.endpoint.trim_end_matches('/');
         let address = format!("{endpoint}/{repository}/resolve/{commit}/{FILE_NAME}");
         let bytes = self
-            .download(&address, release)
+            .request(&address)
+            .and_then(|body| release.verified(body, progress))
             .map_err(|error| format!("{address}: {error}"))?;
         write_whole(&path, &bytes).map_err(|error| format!("{}: {error}", path.display()))?;
         Ok(bytes)
     }
 
-    fn download(&self, address: &str, release: &Release) -> io::Result<Vec<u8>> {
-        // This fails only when a provider is installed already.
+    /// Redirects are followed, and the usual variables name a proxy.
+    fn request(&self, address: &str) -> io::Result<impl Read> {
         #[allow(deprecated, reason = "public files need no post-quantum secrecy")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .root_certs(RootCerts::PlatformVerifier);
         let agent: Agent = Agent::config_builder()
-            .tls_config(
-                TlsConfig::builder()
-                    .root_certs(RootCerts::PlatformVerifier)
-                    .build(),
-            )
+            .tls_config(tls.build())
             .timeout_resolve(Some(CONNECT_TIMEOUT))
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_per_read(Some(self.patience))
             .build()
             .into();
         let response = agent.get(address).call().map_err(ureq::Error::into_io)?;
-        let template = "Downloading {msg} {wide_bar} {bytes}/{total_bytes}, {eta} left";
-        let bar = ProgressBar::new(release.n_bytes)
-            .with_style(ProgressStyle::with_template(template).expect("the template is valid"))
-            .with_message(release.repository.to_owned())
-            .with_finish(ProgressFinish::AndClear);
-        release.verified(bar.wrap_read(response.into_body().into_reader()))
+        Ok(response.into_body().into_reader())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
     use std::fs;
     use std::io::{BufRead, BufReader, Write};
     use std::net::TcpListener;
@@ -195,10 +197,16 @@ mod tests {
     fn weights_are_downloaded_once_and_again_if_damaged() {
         let cache = tempfile::tempdir().unwrap();
         let once = hub(cache.path(), WHOLE);
-        assert_eq!(once.get(&ABC).unwrap(), b"abc");
-        assert_eq!(once.get(&ABC).unwrap(), b"abc");
+        for expected in [3, 0] {
+            let received = Cell::new(0);
+            let bytes = once.get(&ABC, &|download| received.set(download.done_bytes));
+            assert_eq!(
+                (&bytes.unwrap()[..], received.get()),
+                (&b"abc"[..], expected)
+            );
+        }
         fs::write(cache.path().join(CACHED), "ab").unwrap();
-        assert_eq!(hub(cache.path(), WHOLE).get(&ABC).unwrap(), b"abc");
+        assert_eq!(hub(cache.path(), WHOLE).get(&ABC, &|_| ()).unwrap(), b"abc");
         assert_eq!(fs::read(cache.path().join(CACHED)).unwrap(), b"abc");
     }
 
@@ -214,7 +222,7 @@ mod tests {
             ("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nab", "timeout"),
             ("", "timeout"),
         ] {
-            let message = hub(cache.path(), response).get(&ABC).unwrap_err();
+            let message = hub(cache.path(), response).get(&ABC, &|_| ()).unwrap_err();
             assert!(message.contains(cause), "{message}");
             assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
         }
@@ -227,13 +235,18 @@ mod tests {
             offline: true,
             ..hub(cache.path(), WHOLE)
         };
-        assert!(offline.get(&ABC).unwrap_err().contains("HF_HUB_OFFLINE"));
+        assert!(
+            offline
+                .get(&ABC, &|_| ())
+                .unwrap_err()
+                .contains("HF_HUB_OFFLINE")
+        );
     }
 
     #[test]
     fn a_folder_without_the_right_weights_points_to_the_shape_features() {
         let folder = tempfile::tempdir().unwrap();
-        let message = || load(Some(folder.path())).unwrap_err().to_string();
+        let message = || load(Some(folder.path()), &|_| ()).unwrap_err().to_string();
         assert!(message().contains(FILE_NAME) && message().contains("--features shape"));
         fs::write(folder.path().join(FILE_NAME), "abc").unwrap();
         assert!(message().contains("not the weights of facebook/dinov2-small"));

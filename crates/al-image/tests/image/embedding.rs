@@ -12,10 +12,10 @@ fn the_embedding_is_that_of_transformers_whether_computed_or_cached() {
         cache: Some(cache.path().into()),
         ..EmbeddingFolders::from_env()
     };
-    let extractor = Extractor::full(&folders).unwrap();
+    let extractor = Extractor::full(&folders, |_| ()).unwrap();
     let files = [include_bytes!("../data/flowcam-tinted.png"), PNG, JPEGS[0]];
     let computed = extractor
-        .extract_with(&files, |file| Image::decode(file))
+        .extract_all(&files, |file| Image::decode(file))
         .unwrap();
     assert_eq!(computed.ncols(), FeatureSet::Full.names().len());
     for (file, row) in files.iter().zip(computed.rows()) {

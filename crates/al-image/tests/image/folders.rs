@@ -1,5 +1,4 @@
 use std::fs;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use al_image::{Extractor, FeatureSet, Image, ImageFolder};
 use tempfile::TempDir;
@@ -98,7 +97,9 @@ fn rows_keep_their_order_and_broken_files_are_named() {
     ]);
     let folder = ImageFolder::scan(root.path()).unwrap();
     let extractor = Extractor::new(FeatureSet::Shape).unwrap();
-    let error = extractor.extract_files(folder.files(), || {}).unwrap_err();
+    let error = extractor
+        .extract_all(folder.files(), Image::open)
+        .unwrap_err();
     assert!(
         error
             .to_string()
@@ -106,29 +107,12 @@ fn rows_keep_their_order_and_broken_files_are_named() {
         "{error}"
     );
 
-    let n_done = AtomicUsize::new(0);
-    let mut batches = extractor.batches(folder.files(), 3, || {
-        _ = n_done.fetch_add(1, Ordering::Relaxed)
-    });
-    let first = batches.next().unwrap();
-    assert_eq!(
-        n_done.load(Ordering::Relaxed),
-        3,
-        "the second batch has not been asked for"
-    );
-    assert_eq!(first.files, [&folder.files()[0], &folder.files()[2]]);
-    assert_eq!(
-        first.features.row(1).to_vec(),
-        extractor.extract(&Image::decode(JPEGS[0]).unwrap())
-    );
-    assert_eq!(
-        first.features,
-        extractor.extract_files(&first.files, || {}).unwrap()
-    );
-    assert!(
-        batches.next().unwrap().broken[0]
-            .to_string()
-            .contains("d.jpg")
-    );
-    assert!(batches.next().is_none());
+    let readable = [0, 2, 4].map(|index| &folder.files()[index]);
+    let features = extractor.extract_all(&readable, Image::open).unwrap();
+    for (row, file) in features.rows().into_iter().zip([PNG, JPEGS[0], JPEGS[1]]) {
+        assert_eq!(
+            row.to_vec(),
+            extractor.extract(&Image::decode(file).unwrap())
+        );
+    }
 }
