@@ -36,9 +36,17 @@ pub(crate) fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
 }
 
-pub(crate) fn active_loop(pool: &Pool, seed: u64) -> Result<Loop<'_>> {
+/// The settings of a loop that runs for one round, and so has no use for the pool's kernel values
+/// afterwards. Its results are those of the default.
+pub(crate) fn one_round() -> AutoParams {
+    let mut params = AutoParams::default();
+    params.tuner.base.cache_bytes = 64 << 20;
+    params
+}
+
+pub(crate) fn active_loop(pool: &Pool, params: AutoParams, seed: u64) -> Result<Loop<'_>> {
     let (_, features) = pool.scaled();
-    let learner = AutoLearner::new(AutoParams::default(), features)?;
+    let learner = AutoLearner::new(params, features)?;
     let active = ActiveLoop::new(features, learner, Strategy::Auto.query(), seed);
     Ok(active.with_start(Initial::Auto.selector(START_SIZE, None), START_SIZE))
 }

@@ -58,11 +58,12 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     let mut project = super::open(&args.file, console)?;
     console.show_busy("classifying");
     let export = project.export()?;
-    let (pool, n_rows) = (project.pool_path().to_owned(), project.n_rows());
+    let [file, pool] = [project.path(), project.pool_path()].map(Path::to_owned);
+    let n_rows = project.n_rows();
     // Comparing an output with the project opens its file, which would release SQLite's locks.
     drop(project);
 
-    let create = |path| create_output(path, &[&args.file, &pool]);
+    let create = |path| create_output(path, &[&file, &pool]);
     let mut output = create(&args.output)?;
     let mut model_output = args.model.as_deref().map(create).transpose()?;
     if let Some(model_output) = &mut model_output {

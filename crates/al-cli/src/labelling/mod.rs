@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use al_data::CsvWriter;
 use al_label::Project;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::args::count;
@@ -98,10 +98,27 @@ pub fn run(command: Command, seed: u64, console: &Console) -> Result<()> {
     }
 }
 
+/// Opens the project `file`, or the one that `al label` made beside the pool of that name.
 fn open(file: &Path, console: &Console) -> Result<Project> {
+    let of_pool = beside(file).ok();
+    let of_pool = of_pool.filter(|project| Project::is_at(project) && !Project::is_at(file));
+    let file = of_pool.as_deref().unwrap_or(file);
     let project = Project::open(file, &|progress| console.show(progress))?;
     project.notes().iter().for_each(|note| console.note(note));
     Ok(project)
+}
+
+/// The project is found from the pool alone, whichever folder the command is run in.
+fn beside(pool: &Path) -> Result<PathBuf> {
+    let named = match pool.file_name() {
+        Some(_) => pool.to_owned(),
+        None => pool
+            .canonicalize()
+            .with_context(|| pool.display().to_string())?,
+    };
+    let mut name = named.file_name().unwrap_or("pool".as_ref()).to_owned();
+    name.push(".al");
+    Ok(named.with_file_name(name))
 }
 
 fn progress(project: &Project) -> String {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use al_data::Label;
 use al_label::{Changes, Project, ProjectOptions, Server};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 
-use super::progress;
+use super::{beside, progress};
 use crate::args::DataArgs;
 use crate::console::Console;
 
@@ -30,7 +30,7 @@ pub struct LabelArgs {
     setup: SetupArgs,
 }
 
-/// Create a labelling project, or show one where its pool is now
+/// Create a labelling project, or tell one where its pool has moved
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -67,10 +67,7 @@ struct SetupArgs {
 }
 
 pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
-    let project = match args.setup.project.is_none() && Project::is_at(&args.pool) {
-        true => super::open(&args.pool, console)?,
-        false => args.setup.open(&args.pool, seed, console)?,
-    };
+    let project = args.setup.open(&args.pool, seed, console)?;
     console.note(format_args!(
         "{}: {}",
         project.path().display(),
@@ -94,7 +91,11 @@ pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
 
 impl SetupArgs {
     fn open(self, pool: &Path, seed: u64, console: &Console) -> Result<Project> {
-        let file = self.project.map_or_else(|| beside(pool), Ok)?;
+        let file = match self.project {
+            Some(file) => file,
+            None if Project::is_at(pool) => pool.to_owned(),
+            None => beside(pool)?,
+        };
         let options = ProjectOptions {
             data: self.data.options(Label::IfPresent),
             ignore_labels: self.ignore_labels,
@@ -109,19 +110,6 @@ impl SetupArgs {
         project.notes().iter().for_each(|note| console.note(note));
         Ok(project)
     }
-}
-
-/// The project is found from the pool alone, whichever folder the command is run in.
-fn beside(pool: &Path) -> Result<PathBuf> {
-    let named = match pool.file_name() {
-        Some(_) => pool.to_owned(),
-        None => pool
-            .canonicalize()
-            .with_context(|| pool.display().to_string())?,
-    };
-    let mut name = named.file_name().unwrap_or("pool".as_ref()).to_owned();
-    name.push(".al");
-    Ok(named.with_file_name(name))
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

@@ -88,3 +88,19 @@ fn an_export_never_replaces_the_project_or_the_pool() {
     }
     assert_eq!(sandbox.labels().len(), 2);
 }
+
+#[test]
+fn a_pool_stands_for_the_project_beside_it_and_a_project_for_its_pool() {
+    let sandbox = Sandbox::new();
+    sandbox.write("pool.csv", "id,length\na,0.5\nb,8.5\nc,1.5\n");
+    sandbox.al("init pool.csv");
+    sandbox.write("answers.csv", "id,label\na,oat\nb,rye\n");
+    sandbox.al("answer pool.csv answers.csv");
+    sandbox.refuses("export pool.csv -o pool.csv.al", &["overwrite"]);
+    sandbox.refuses("label pool.csv.al --audit 0.9", &["other options"]);
+
+    sandbox.write("pool.csv", "id,length\na,0.5\nb,2.5\nc,1.5\n");
+    sandbox.refuses("status pool.csv", &["--accept-changes"]);
+    let resumed = sandbox.json("init pool.csv.al --accept-changes");
+    assert_eq!(resumed["n_labelled"], 1);
+}

@@ -84,8 +84,13 @@ impl Signs {
         let gain = gained.rate(0.0).minus(lost.rate(0.0));
         let points = |share: f64| (100.0 * share).round() + 0.0;
         let figures = format!(
-            "The second half of the labels changed accuracy by {:+} points (95% interval {:+} to {:+}).",
+            "The second half of the labels changed accuracy by {:+} point{} (95% interval {:+} to {:+}).",
             points(gain.value),
+            if points(gain.value).abs() == 1.0 {
+                ""
+            } else {
+                "s"
+            },
             points(gain.low),
             points(gain.high)
         );

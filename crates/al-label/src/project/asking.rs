@@ -30,7 +30,7 @@ impl Project {
     pub fn next(&mut self, n: usize) -> Result<Vec<Question>> {
         self.refresh()?;
         let evidence = self.evidence();
-        let mut active = recipe::active_loop(&evidence.pool, evidence.seed)?;
+        let mut active = recipe::active_loop(&evidence.pool, recipe::one_round(), evidence.seed)?;
         let n_new = n.min(self.n_rows()).saturating_sub(evidence.open.len());
         // As many as if there were no audit, which may draw some of the same objects.
         let (picks, guesses) = recipe::advise(&mut active, &evidence, n_new)?;

@@ -72,7 +72,8 @@ pub struct ProjectOptions {
 
 impl Project {
     /// Creates the project at `path` for the table, EcoTaxa export or folder of images at `pool`.
-    /// If it exists, it is opened, and `pool` is where its pool is from now on.
+    /// If it exists, it is opened, and `pool` is where its pool is from now on, unless that is
+    /// `path` again.
     pub fn init(
         path: impl AsRef<Path>,
         pool: impl AsRef<Path>,
@@ -95,7 +96,11 @@ impl Project {
                     path.display()
                 );
             }
-            return Self::resume(journal, pool, options.changes, observer);
+            let pool = match pool == path {
+                true => journal.state.location.find(path)?,
+                false => pool.to_owned(),
+            };
+            return Self::resume(journal, &pool, options.changes, observer);
         }
 
         let audit_share = options.audit_share.unwrap_or(AUDIT_SHARE);

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use al_loop::RowId;
+use al_loop::{AutoParams, RowId};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::assess::Assessment;
@@ -44,6 +44,7 @@ pub(super) struct Shared {
     wants_assessment: bool,
     /// Why one of the threads has stopped working, if it has.
     pub problem: Option<String>,
+    is_stopped: bool,
 }
 
 impl Shared {
@@ -77,13 +78,14 @@ impl Session {
                 assessed_at: 0,
                 wants_assessment: false,
                 problem: None,
+                is_stopped: false,
             }),
             changed: Condvar::new(),
         });
         for work in [Self::advise, Self::assess, Self::watch] {
             let session = Arc::clone(&session);
             thread::spawn(move || {
-                loop {
+                while !session.lock().is_stopped {
                     if let Err(error) = work(&session) {
                         session.lock().problem = Some(error.to_string());
                         thread::sleep(10 * LOOK_EVERY);
@@ -94,11 +96,13 @@ impl Session {
         session
     }
 
-    /// Leaves the project as one file.
+    /// Leaves the project as one file, and lets the threads end once they are idle.
     pub fn stop(&self) {
-        let project = &self.lock().project;
-        project.keep(Upkeep::Gather);
-        project.keep(Upkeep::Rest);
+        let mut shared = self.lock();
+        shared.project.keep(Upkeep::Gather);
+        shared.project.keep(Upkeep::Rest);
+        shared.is_stopped = true;
+        self.changed.notify_all();
     }
 
     /// Runs `work` on the latest state, and wakes the threads in case it has left them something.
@@ -141,14 +145,16 @@ impl Session {
     fn advise(&self) -> Result<()> {
         let evidence = self.lock().project.evidence();
         let pool = evidence.pool;
-        let mut active = recipe::active_loop(&pool, evidence.seed)?;
+        let mut active = recipe::active_loop(&pool, AutoParams::default(), evidence.seed)?;
         let mut threads = None;
         loop {
             let moment = |shared: &Shared| {
                 let state = shared.project.state();
                 (state.labels_entry, state.n_entries)
             };
-            let shared = self.wait_for(|shared| shared.advised_at != moment(shared));
+            let Some(shared) = self.wait_for(|shared| shared.advised_at != moment(shared)) else {
+                return Ok(());
+            };
             let (evidence, moment) = (shared.project.evidence(), moment(&shared));
             let (is_same, is_outdated) =
                 (shared.has_pool(&pool), shared.project.is_pool_outdated());
@@ -179,7 +185,9 @@ impl Session {
     }
 
     fn assess(&self) -> Result<()> {
-        let shared = self.wait_for(|shared| shared.wants_assessment);
+        let Some(shared) = self.wait_for(|shared| shared.wants_assessment) else {
+            return Ok(());
+        };
         let (evidence, entry) = (
             shared.project.evidence(),
             shared.project.state().labels_entry,
@@ -196,7 +204,7 @@ impl Session {
     /// case someone copies that alone.
     fn watch(&self) -> Result<()> {
         let (mut n_seen, mut n_gathered) = (0, 0);
-        loop {
+        while !self.lock().is_stopped {
             thread::sleep(LOOK_EVERY);
             self.with(|Shared { project, .. }| {
                 let n_entries = project.state().n_entries;
@@ -208,13 +216,14 @@ impl Session {
                 Ok(())
             })?;
         }
+        Ok(())
     }
 
-    fn wait_for(&self, is_due: impl Fn(&Shared) -> bool) -> MutexGuard<'_, Shared> {
-        let shared = self
-            .changed
-            .wait_while(self.lock(), |shared| !is_due(shared));
-        shared.expect("no holder panics")
+    /// Gives the lock once there is work, or `None` once the session has stopped.
+    fn wait_for(&self, is_due: impl Fn(&Shared) -> bool) -> Option<MutexGuard<'_, Shared>> {
+        let is_idle = |shared: &mut Shared| !(shared.is_stopped || is_due(shared));
+        let shared = self.changed.wait_while(self.lock(), is_idle);
+        Some(shared.expect("no holder panics")).filter(|shared| !shared.is_stopped)
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
