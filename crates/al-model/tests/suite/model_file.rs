@@ -52,6 +52,30 @@ fn a_reloaded_model_predicts_identically() {
     }
 }
 
+/// `tests/fixtures/format-1` has a model of each kind, with categories, imputation, a skewed column
+/// and feature weights, and what each predicted then. Never write them anew: users have such files.
+#[test]
+fn models_in_format_1_predict_what_they_did() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    for kind in ["svm", "mlp"] {
+        let model = Model::load(fixture.join(format!("{kind}.json"))).unwrap();
+        let now = String::from_utf8(predict(&model, &fixture.join("new.csv")).unwrap()).unwrap();
+        let then = std::fs::read_to_string(fixture.join(format!("{kind}.csv"))).unwrap();
+        let [now, then] =
+            [&now, &then].map(|csv| Vec::from_iter(csv.lines().flat_map(|line| line.split(','))));
+        assert_eq!(now.len(), then.len());
+        for (now, then) in now.into_iter().zip(then) {
+            match (now.parse::<f64>(), then.parse::<f64>()) {
+                // Instruction sets round the sums of `f32` differently.
+                (Ok(now), Ok(then)) => {
+                    assert!((now - then).abs() < 1e-4, "{kind}: {now} was {then}")
+                }
+                _ => assert_eq!(now, then, "{kind}"),
+            }
+        }
+    }
+}
+
 #[test]
 fn each_kind_of_bad_file_is_named_as_such() {
     let folder = tempfile::tempdir().unwrap();
