@@ -9,7 +9,7 @@ mod level;
 mod linear;
 mod queries;
 mod space;
-mod sweep;
+
 mod table;
 mod tile;
 mod transformer;
@@ -23,7 +23,7 @@ pub use level::{level, level_name, supported_levels};
 pub use linear::Linear;
 pub use queries::{Queries, TASK_COST};
 pub use space::{MAX_MAGNITUDE, Space, find_unusable_value};
-pub use sweep::{Partner, Sweeps};
+
 pub use table::Table;
 pub use transformer::{attend, gelu};
 

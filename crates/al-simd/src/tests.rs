@@ -194,53 +194,6 @@ fn an_expansion_equals_the_plain_sum_and_the_sum_of_stored_rows() {
 }
 
 #[test]
-fn sweeps_choose_what_a_plain_search_chooses() {
-    let points = random((150, 3), 1.0);
-    // Few distinct values, so that ties are tested too.
-    let gradient: Vec<f64> = (0..150).map(|i| f64::from(i * 37 % 11)).collect();
-    let (may_rise, may_fall) = (
-        |i: &usize| !i.is_multiple_of(3),
-        |i: &usize| !i.is_multiple_of(4),
-    );
-    let first_best = |rows: Vec<usize>, score: &dyn Fn(usize) -> f64| {
-        rows.into_iter()
-            .rev()
-            .max_by(|&a, &b| score(a).total_cmp(&score(b)))
-    };
-    at_every_level(|| {
-        let space = Space::new(RBF, points.view());
-        let matrix = kernel_matrix(&space, &points);
-        let row = |i: usize| &matrix[3 * i..][..3];
-        let k = |i: usize, j: usize| RBF.value(points.row(i), points.row(j));
-        let mut sweeps = Sweeps::new(&gradient);
-        assert_eq!(sweeps.steepest(), None);
-        (0..150).for_each(|i| sweeps.set_freedom(i, may_rise(&i), may_fall(&i)));
-
-        let risers = || (0..150).filter(may_rise).collect();
-        let i = sweeps.steepest().unwrap();
-        assert_eq!(Some(i), first_best(risers(), &|i| gradient[i]));
-
-        let gain = |j: usize| (gradient[i] - gradient[j]).powi(2) / (2.0 - 2.0 * k(i, j) + 1e-12);
-        let j = first_best((0..150).filter(may_fall).collect(), &gain).unwrap();
-        let diagonal = [Block([1.0; WIDTH]); 3];
-        assert_eq!(
-            sweeps.partner(i, row(i), &diagonal),
-            Some(Partner {
-                index: j,
-                gap: 10.0
-            })
-        );
-
-        let after = |t: usize| gradient[t] - 0.5 * (k(i, t) - k(j, t));
-        assert_eq!(
-            sweeps.advance(0.5, row(i), row(j)),
-            first_best(risers(), &after)
-        );
-        assert!((0..150).all(|t| (f64::from(sweeps.gradient()[t]) - after(t)).abs() < 2e-6));
-    });
-}
-
-#[test]
 fn unusable_values_are_located() {
     let mut points = random((9, 4), 1.0);
     assert_eq!(find_unusable_value(points.view()), None);

@@ -7,7 +7,7 @@ const ABSENT: u32 = u32::MAX;
 /// Equally long rows, found by a small integer key, in a ring that overwrites the oldest.
 ///
 /// A ring lets a batch of rows be computed straight into one slice.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RowCache {
     blocks: Vec<Block>,
     row_blocks: usize,
@@ -30,8 +30,9 @@ impl RowCache {
         let n_blocks = self.capacity * row_blocks;
         if self.blocks.capacity() < n_blocks {
             // Reserved memory costs nothing until it is written, whereas growing would copy.
+            // The extra quarter lets a problem grow for a while before it needs fresh pages.
             self.blocks = Vec::new();
-            self.blocks.reserve_exact(n_blocks);
+            self.blocks.reserve_exact(n_blocks + n_blocks / 4);
         }
         self.slot_of_key.clear();
         self.slot_of_key.resize(n_keys, ABSENT);
@@ -45,8 +46,14 @@ impl RowCache {
     }
 
     #[inline]
-    pub fn get(&self, key: usize) -> Option<&[Block]> {
-        Some(&self.blocks[self.slot(key)? as usize * self.row_blocks..][..self.row_blocks])
+    pub fn contains(&self, key: usize) -> bool {
+        self.slot_of_key[key] != ABSENT
+    }
+
+    /// The row of `key`, which is present.
+    #[inline]
+    pub fn row(&self, key: usize) -> &[Block] {
+        &self.blocks[self.slot_of_key[key] as usize * self.row_blocks..][..self.row_blocks]
     }
 
     /// All slots, end to end.
@@ -93,7 +100,8 @@ mod tests {
             }
         }
         let held: Vec<_> = (0..10)
-            .filter_map(|key| Some((key, cache.get(key)?[0].0[0])))
+            .filter(|&key| cache.contains(key))
+            .map(|key| (key, cache.row(key)[0].0[0]))
             .collect();
         assert_eq!(held, [(0, 0.0), (5, 5.0), (9, 9.0)]);
         assert!(cache.blocks().len() <= 4);

@@ -37,6 +37,13 @@ pub struct Example {
     pub cost: f64,
 }
 
+impl Example {
+    /// `y C`, the far end of its `β`'s range.
+    pub(crate) fn limit(&self) -> f64 {
+        self.cost.abs() * self.sign.value()
+    }
+}
+
 /// A solution for some examples of one [`Points`], from which the next fit starts.
 ///
 /// The default has no examples.
@@ -57,6 +64,20 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
+    /// At `β = 0`, with the gradient that it has while all others are too.
+    pub fn new(example: &Example) -> Self {
+        Self {
+            row: example.row,
+            limit: example.limit(),
+            beta: 0.0,
+            gradient: example.sign.value(),
+        }
+    }
+
+    pub fn stands_for(&self, example: &Example) -> bool {
+        (self.row == example.row) & (self.label() == example.sign.value())
+    }
+
     pub fn label(&self) -> f64 {
         1.0_f64.copysign(self.limit)
     }
@@ -91,14 +112,15 @@ impl Dual {
     /// The support vectors' rows, ascending, each with its coefficient `y α`.
     pub fn support(&self) -> Vec<(usize, f64)> {
         // Every entry is written, and kept only if the list advances: there is no branch to mispredict.
-        let mut support = vec![(0, 0.0); self.variables.len()];
+        let n_support = self.variables.iter().filter(|v| v.beta != 0.0).count();
+        let mut support = vec![(0, 0.0); n_support + 1];
         let mut count = 0;
         for variable in &self.variables {
             support[count] = (variable.row, variable.beta);
             count += usize::from(variable.beta != 0.0);
         }
         support.truncate(count);
-        support.shrink_to_fit();
+
         support
     }
 

@@ -3,7 +3,7 @@
 //! Whether a row comes from the cache or is computed again never changes a bit of it, so the cache
 //! size and the thread count affect the time alone.
 
-use al_simd::{Block, Columns, Sums, TASK_COST, Table, Term, WIDTH, add_weighted_rows};
+use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_rows};
 use rayon::prelude::*;
 
 use crate::cache::RowCache;
@@ -20,74 +20,125 @@ const SMALL: usize = 2500;
 const SMALL_IF_REFITTED: usize = 8000;
 
 /// Kernel rows of all examples. An example's position is its index among the variables.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Gram<'a> {
-    points: &'a Points<'a>,
+    points: Points<'a>,
     cache_bytes: usize,
     rows: Vec<usize>,
     columns: Columns,
     diagonal: Vec<f32>,
-    /// Where rows are gathered from, if not computed from `columns`.
-    table: Option<&'a Table>,
+    source: Source,
     cache: RowCache,
-    keeps_rows: bool,
+    /// The cache's other buffer, into which its rows move when examples join.
+    spare: RowCache,
     value_cost: usize,
     sums: Vec<Sums>,
+    terms: Vec<Term>,
+}
+
+/// Where kernel rows come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Source {
+    /// Computed whenever they are needed.
+    Computed,
+    /// Computed, and then cached.
+    Cached,
+    /// Gathered from the points' table, and then cached.
+    Table,
 }
 
 impl<'a> Gram<'a> {
-    pub fn new(points: &'a Points<'a>, cache_bytes: usize) -> Self {
+    pub fn new(points: Points<'a>, cache_bytes: usize) -> Self {
         Self {
             points,
             cache_bytes,
             rows: Vec::new(),
             columns: Columns::default(),
             diagonal: Vec::new(),
-            table: None,
+            source: Source::Computed,
             cache: RowCache::default(),
-            keeps_rows: false,
+            spare: RowCache::default(),
             value_cost: 0,
             sums: Vec::new(),
+            terms: Vec::new(),
         }
     }
 
-    pub fn points(&self) -> &'a Points<'a> {
-        self.points
+    pub fn points(&self) -> &Points<'a> {
+        &self.points
     }
 
-    /// Makes this the matrix of `variables`. If it already is, the cached rows stay.
+    /// Makes this the matrix of `variables`. Cached rows stay if it already is, or lacks only a few.
     pub fn bind(&mut self, variables: &[Variable]) {
         let rows = || variables.iter().map(|v| v.row);
         let n = variables.len();
         let refitted = self.rows.iter().copied().eq(rows());
-        if refitted && self.keeps_rows {
+        if refitted && self.keeps_rows() {
             return;
         }
-        self.rows.clear();
-        self.rows.extend(rows());
         let n_strips = n.div_ceil(WIDTH);
         let packed_bytes = n * self.points.features().ncols() * size_of::<f32>();
         let capacity =
             RowCache::rows_within(self.cache_bytes.saturating_sub(packed_bytes), n_strips);
+        let newcomers = (self.source == Source::Cached && capacity >= 2 * n)
+            .then(|| few_newcomers(&self.rows, variables))
+            .flatten();
         // With less room, fetching the missing rows of a sum could push out its other rows for ever.
         let roomy = capacity >= n.min(4 * SUMMED_TOGETHER);
+        let has_table = roomy && self.points.table().is_some();
         if !refitted {
-            self.table = self.points.table().filter(|_| roomy);
-            if self.table.is_none() {
+            self.rows.clear();
+            self.rows.extend(rows());
+            self.diagonal.clear();
+            self.diagonal
+                .extend(rows().map(|row| self.points.self_similarity(row)));
+            if !has_table {
                 self.points.pack(rows(), &mut self.columns);
                 self.value_cost = self.points.value_cost(rows());
             }
-            self.diagonal.clear();
-            self.diagonal.extend(rows().map(|row| {
-                self.points
-                    .space()
-                    .self_similarity(self.points.features().row(row))
-            }));
         }
+        if let Some(newcomers) = newcomers {
+            return self.widen(variables, &newcomers);
+        }
+
         let small = n <= if refitted { SMALL_IF_REFITTED } else { SMALL };
-        self.keeps_rows = roomy && (small || self.table.is_some() || self.value_cost >= COSTLY);
+        self.source = if has_table {
+            Source::Table
+        } else if roomy && (small || self.value_cost >= COSTLY) {
+            Source::Cached
+        } else {
+            Source::Computed
+        };
+        self.spare = RowCache::default();
         self.cache
-            .reset(n, n_strips, if self.keeps_rows { capacity } else { 0 });
+            .reset(n, n_strips, if self.keeps_rows() { capacity } else { 0 });
+    }
+
+    /// Fits the values of the examples at `newcomers` into the cached rows. Only free variables keep
+    /// theirs: nearly all of those move in the next fit, and few others do.
+    fn widen(&mut self, variables: &[Variable], newcomers: &[usize]) {
+        let n = variables.len();
+        std::mem::swap(&mut self.cache, &mut self.spare);
+        self.cache.reset(n, n.div_ceil(WIDTH), n);
+        let known = (0..n).filter(|position| newcomers.binary_search(position).is_err());
+        let kept: Vec<(usize, usize)> = known
+            .enumerate()
+            .filter(|&(old, new)| self.spare.contains(old) && variables[new].is_free())
+            .collect();
+
+        let mut columns = Columns::default();
+        let rows = newcomers.iter().map(|&position| self.rows[position]);
+        self.points.pack(rows, &mut columns);
+        let mut values = Vec::new();
+        let rows = kept.iter().map(|&(_, position)| self.rows[position]);
+        self.points
+            .queries(rows)
+            .evaluate_on_strip(&columns, 0, &mut values);
+        for (&(old, new), values) in kept.iter().zip(&values) {
+            let old_row = &Block::flatten(self.spare.row(old))[..n - newcomers.len()];
+            let row = Block::flatten_mut(self.cache.insert(&[new]));
+            interleave(old_row, newcomers, &values.0, row);
+        }
     }
 
     /// Each example's kernel with itself.
@@ -97,13 +148,13 @@ impl<'a> Gram<'a> {
 
     /// Whether [`Gram::fetch`] may be used.
     pub fn keeps_rows(&self) -> bool {
-        self.keeps_rows
+        self.source != Source::Computed
     }
 
     /// How many rows to fetch at once. One costly row alone would spend its time waiting for memory.
     pub fn batch_size(&self) -> usize {
         const TILE_ROWS: usize = 6;
-        if self.table.is_some() || self.value_cost < COSTLY {
+        if self.source == Source::Table || self.value_cost < COSTLY {
             1
         } else {
             // A larger problem can use more guesses, and has further to go for its columns.
@@ -111,16 +162,16 @@ impl<'a> Gram<'a> {
         }
     }
 
-    /// The row of the example at `position`, if it is cached.
+    /// The cached rows, by position.
     #[inline]
-    pub fn row(&self, position: usize) -> Option<&[Block]> {
-        self.cache.get(position)
+    pub fn cache(&self) -> &RowCache {
+        &self.cache
     }
 
     /// Computes and caches the rows of `positions`, which are distinct and not yet cached.
     pub fn fetch(&mut self, positions: &[usize]) {
         const TASK_ROWS: usize = 12;
-        if let Some(table) = self.table {
+        if let (Source::Table, Some(table)) = (self.source, self.points.table()) {
             for &position in positions {
                 gather(
                     table.row(self.rows[position]),
@@ -161,10 +212,10 @@ impl<'a> Gram<'a> {
         let mut sums = std::mem::take(&mut self.sums);
         sums.clear();
         sums.resize(self.rows.len().div_ceil(WIDTH), [0.0; WIDTH]);
-        if self.keeps_rows {
+        if self.keeps_rows() {
             for changes in changes.chunks(SUMMED_TOGETHER) {
-                let terms = self.cached_terms(changes);
-                add_weighted_rows(self.cache.blocks(), &terms, &mut sums);
+                self.list_cached_terms(changes);
+                add_weighted_rows(self.cache.blocks(), &self.terms, &mut sums);
             }
         } else {
             // In pieces, so that the prepared rows stay small beside the cache.
@@ -183,14 +234,14 @@ impl<'a> Gram<'a> {
         self.sums = sums;
     }
 
-    /// `changes` by cache slot, once all their rows are in the cache.
-    fn cached_terms(&mut self, changes: &[(usize, f64)]) -> Vec<Term> {
+    /// Puts `changes` into `terms` by cache slot, once all their rows are in the cache.
+    fn list_cached_terms(&mut self, changes: &[(usize, f64)]) {
         loop {
-            let mut terms = Vec::with_capacity(changes.len());
+            self.terms.clear();
             let mut missing = Vec::new();
             for &(position, change) in changes {
                 match self.cache.slot(position) {
-                    Some(index) => terms.push(Term {
+                    Some(index) => self.terms.push(Term {
                         index,
                         weight: change as f32,
                     }),
@@ -198,11 +249,40 @@ impl<'a> Gram<'a> {
                 }
             }
             if missing.is_empty() {
-                return terms;
+                return;
             }
             self.fetch(&missing);
         }
     }
+}
+
+/// The positions of the `variables` that `rows` lacks, if it has all others and nothing else, and
+/// they fit one strip.
+fn few_newcomers(rows: &[usize], variables: &[Variable]) -> Option<Vec<usize>> {
+    let n_newcomers = variables
+        .len()
+        .checked_sub(rows.len())
+        .filter(|&n| n <= WIDTH)?;
+    let mut rows = rows.iter().peekable();
+    let newcomers: Vec<usize> = (0..variables.len())
+        .filter(|&position| rows.next_if_eq(&&variables[position].row).is_none())
+        .take(n_newcomers + 1)
+        .collect();
+    (newcomers.len() == n_newcomers).then_some(newcomers)
+}
+
+/// Fills `out` with `values` at `positions`, with `others` between them, and then with zeros.
+fn interleave(mut others: &[f32], positions: &[usize], values: &[f32], out: &mut [f32]) {
+    let mut next = 0;
+    for (&position, &value) in positions.iter().zip(values) {
+        let (before, after) = others.split_at(position - next);
+        out[next..position].copy_from_slice(before);
+        out[position] = value;
+        (others, next) = (after, position + 1);
+    }
+    let (rest, padding) = out[next..].split_at_mut(others.len());
+    rest.copy_from_slice(others);
+    padding.fill(0.0);
 }
 
 /// Fills `out` with the values of `row` at `indices`, and then with zeros.

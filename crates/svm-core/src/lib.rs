@@ -7,6 +7,7 @@ mod gram;
 mod points;
 mod smo;
 mod solver;
+mod sweeps;
 mod warm_start;
 mod working_set;
 

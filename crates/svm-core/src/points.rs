@@ -1,5 +1,7 @@
 //! A feature matrix and a kernel, checked once.
 
+use std::sync::Arc;
+
 use al_simd::{
     Columns, Expansion, Queries, Space, Sums, TASK_COST, Table, Term, WIDTH, find_unusable_value,
 };
@@ -11,13 +13,14 @@ use crate::{Error, Kernel};
 /// From this cost of a kernel value, in vector operations, reading it from memory beats computing it.
 pub(crate) const COSTLY: usize = 60;
 
-/// The rows that examples refer to, with the kernel that compares them. Nothing is copied.
+/// The rows that examples refer to, with the kernel that compares them. Nothing is copied,
+/// and a clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Points<'a> {
     /// An `ArrayView2`, spelled out: the alias would make `'a` invariant.
     features: ArrayBase<ViewRepr<&'a f32>, Ix2, f32>,
-    space: Space,
-    table: Option<Table>,
+    space: Arc<Space>,
+    table: Option<Arc<Table>>,
 }
 
 impl<'a> Points<'a> {
@@ -59,7 +62,7 @@ impl<'a> Points<'a> {
         }
         Ok(Self {
             features,
-            space: Space::new(kernel, features).weighted(weights),
+            space: Arc::new(Space::new(kernel, features).weighted(weights)),
             table: None,
         })
     }
@@ -80,18 +83,22 @@ impl<'a> Points<'a> {
         if problem_rows > small || problem_rows >= n_rows || bytes > max_bytes {
             return 0;
         }
-        self.table = Some(Table::new(&self.space, self.features));
+        self.table = Some(Arc::new(Table::new(&self.space, self.features)));
         bytes
     }
 
     pub(crate) fn table(&self) -> Option<&Table> {
-        self.table.as_ref()
+        self.table.as_deref()
     }
 
     /// Vector operations that a kernel value among `rows` takes, judged by a few of them.
     pub(crate) fn value_cost(&self, rows: impl ExactSizeIterator<Item = usize>) -> usize {
         let step = rows.len().div_ceil(8).max(1);
         self.queries(rows.step_by(step)).cost()
+    }
+
+    pub(crate) fn self_similarity(&self, row: usize) -> f32 {
+        self.space.self_similarity(self.features.row(row))
     }
 
     /// The features, as given.

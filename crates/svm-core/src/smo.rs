@@ -1,14 +1,22 @@
 //! Sequential minimal optimisation on a working set.
 
-use al_simd::{Block, Columns, Sweeps};
+use al_simd::{Block, Columns, WIDTH, level};
+use fearless_simd::{Simd, dispatch};
 
 use crate::cache::RowCache;
 use crate::dual::Variable;
 use crate::gram::{Gram, gather};
+use crate::sweeps::Sweeps;
+use crate::working_set::WorkingSet;
+
+/// Once a pass has proved slow, each step overshoots by this factor, as in successive
+/// over-relaxation. That saves a fifth of the steps where `C` is large.
+const OVERSHOOT: f64 = 1.4;
 
 /// SMO's working space: the working set's own small block of the kernel matrix, filled on demand.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Smo {
+    sweeps: Sweeps,
     cache: RowCache,
     columns: Columns,
     /// Whether the working set is everything and the whole matrix is kept, so that its rows will do.
@@ -23,153 +31,176 @@ pub struct Goal {
 }
 
 impl Smo {
-    /// Optimises `members`, the variables at `positions`, and returns the number of steps taken.
+    /// Optimises the members of `set`, and returns the number of steps taken.
     ///
     /// Their gradients are left as they were: the caller updates all of them, in `f64`.
     pub fn run(
         &mut self,
         gram: &mut Gram,
-        positions: &[usize],
-        members: &mut [Variable],
+        set: &mut WorkingSet,
         goal: Goal,
         cache_bytes: usize,
     ) -> u64 {
-        self.borrows_rows = gram.keeps_rows() && positions.len() == gram.diagonal().len();
+        let WorkingSet { positions, members } = &*set;
+        self.borrows_rows = gram.keeps_rows() && members.len() == gram.diagonal().len();
         if !gram.keeps_rows() {
-            gram.points()
-                .pack(members.iter().map(|v| v.row), &mut self.columns);
+            let rows = members.iter().map(|member| member.row);
+            gram.points().pack(rows, &mut self.columns);
         }
-        let diagonal = Block::collect(
-            positions.iter().map(|&position| gram.diagonal()[position]),
-            1.0,
-        );
-        // A step needs two rows at once.
-        let capacity = RowCache::rows_within(cache_bytes, diagonal.len()).max(2);
-        self.cache.reset(
-            members.len(),
-            diagonal.len(),
-            if self.borrows_rows { 0 } else { capacity },
-        );
+        if !self.borrows_rows {
+            let row_blocks = members.len().div_ceil(WIDTH);
+            // A step needs two rows at once.
+            let capacity = RowCache::rows_within(cache_bytes, row_blocks).max(2);
+            self.cache.reset(members.len(), row_blocks, capacity);
+        }
 
         // Only differences of gradients matter, and `f32` resolves them best around zero.
-        let origin = members
-            .iter()
-            .find(|v| v.is_free())
-            .map_or(0.0, |v| v.gradient);
-        let mut sweeps = Sweeps::new(
-            &members
-                .iter()
-                .map(|v| v.gradient - origin)
-                .collect::<Vec<_>>(),
-        );
+        let free = members.iter().find(|member| member.is_free());
+        let origin = free.map_or(0.0, |member| member.gradient);
+        let gradients = members.iter().map(|v| (v.gradient - origin) as f32);
+        let diagonal = positions.iter().map(|&position| gram.diagonal()[position]);
+        self.sweeps.reset(gradients.zip(diagonal));
         for (index, member) in members.iter().enumerate() {
-            sweeps.set_freedom(index, member.may_rise(), member.may_fall());
+            self.sweeps
+                .set_freedom(index, member.may_rise(), member.may_fall());
         }
+        dispatch!(level(), simd => self.take_steps(simd, gram, set, goal))
+    }
 
-        let mut steepest = sweeps.steepest();
-        for steps in 0..goal.max_steps {
-            let Some(i) = steepest else { return steps };
-            self.load(i, gram, positions, members, &sweeps);
-            let partner = sweeps.partner(i, self.row(i, gram), &diagonal);
-            let Some(partner) = partner.filter(|partner| f64::from(partner.gap) >= goal.gap) else {
-                return steps;
-            };
-            let j = partner.index;
-            self.load(j, gram, positions, members, &sweeps);
-            self.load(i, gram, positions, members, &sweeps);
-
-            let (headroom, legroom) = (
-                members[i].upper() - members[i].beta,
-                members[j].beta - members[j].lower(),
-            );
-            let step = sweeps
-                .newton_step(i, j, self.row(i, gram), &diagonal)
-                .min(headroom)
-                .min(legroom);
-            // A variable that reaches its bound must land on it exactly, or it would count as free.
-            members[i].beta = if step == headroom {
-                members[i].upper()
-            } else {
-                members[i].beta + step
-            };
-            members[j].beta = if step == legroom {
-                members[j].lower()
-            } else {
-                members[j].beta - step
-            };
-            for index in [i, j] {
-                sweeps.set_freedom(index, members[index].may_rise(), members[index].may_fall());
+    #[inline(always)]
+    fn take_steps<S: Simd>(
+        &mut self,
+        simd: S,
+        gram: &mut Gram,
+        set: &mut WorkingSet,
+        goal: Goal,
+    ) -> u64 {
+        let gap = goal.gap as f32;
+        let n_plain_steps = set.members.len() as u64 / 4 + 8;
+        let mut highest = self.sweeps.highest(simd);
+        // Any variable far enough below the highest proves that the goal is not yet met.
+        let mut witness = 0;
+        for n_steps in 0..goal.max_steps {
+            let Some(i) = highest else { return n_steps };
+            self.load(i, gram, set);
+            let mut j = self.sweeps.partner(simd, i, self.row(i, gram));
+            let slope = self.sweeps.slope(i, j);
+            if slope < gap {
+                if self.sweeps.slope(i, witness) < gap {
+                    witness = self.sweeps.lowest(simd).unwrap_or(i);
+                    if self.sweeps.slope(i, witness) < gap {
+                        return n_steps;
+                    }
+                }
+                // So small a slope may be rounding alone.
+                if slope < gap / 16.0 {
+                    j = witness;
+                }
             }
-            steepest = sweeps.advance(step as f32, self.row(i, gram), self.row(j, gram));
+            self.load(j, gram, set);
+            self.load(i, gram, set);
+
+            let factor = if n_steps < n_plain_steps {
+                1.0
+            } else {
+                OVERSHOOT
+            };
+            let wanted = factor * self.sweeps.newton_step(i, j, self.row(i, gram));
+            let [rising, falling] = set
+                .members
+                .get_disjoint_mut([i, j])
+                .expect("their gradients differ");
+            let step = transfer(wanted, rising, falling);
+            self.sweeps
+                .set_freedom(i, rising.may_rise(), rising.may_fall());
+            self.sweeps
+                .set_freedom(j, falling.may_rise(), falling.may_fall());
+            let rows = if self.borrows_rows {
+                gram.cache()
+            } else {
+                &self.cache
+            };
+            highest = self
+                .sweeps
+                .advance(simd, step as f32, rows.row(i), rows.row(j));
         }
         goal.max_steps
     }
 
-    #[inline]
-    fn row<'a>(&'a self, index: usize, gram: &'a Gram) -> &'a [Block] {
+    #[inline(always)]
+    fn rows<'a>(&'a self, gram: &'a Gram) -> &'a RowCache {
         if self.borrows_rows {
-            gram.row(index)
+            gram.cache()
         } else {
-            self.cache.get(index)
+            &self.cache
         }
-        .expect("the row was just loaded")
     }
 
-    #[inline]
-    fn load(
-        &mut self,
-        index: usize,
-        gram: &mut Gram,
-        positions: &[usize],
-        members: &[Variable],
-        sweeps: &Sweeps,
-    ) {
-        if self.cache.slot(index).is_some() {
-            return;
+    #[inline(always)]
+    fn row<'a>(&'a self, index: usize, gram: &'a Gram) -> &'a [Block] {
+        self.rows(gram).row(index)
+    }
+
+    #[inline(always)]
+    fn load(&mut self, index: usize, gram: &mut Gram, set: &WorkingSet) {
+        if !self.rows(gram).contains(index) {
+            self.load_missing(index, gram, set);
         }
+    }
+
+    #[inline(never)]
+    fn load_missing(&mut self, index: usize, gram: &mut Gram, set: &WorkingSet) {
         if !gram.keeps_rows() {
-            let queries = gram.points().queries([members[index].row].into_iter());
+            let queries = gram.points().queries([set.members[index].row].into_iter());
             return queries.evaluate(&self.columns, self.cache.insert(&[index]));
         }
-        if gram.row(positions[index]).is_none() {
-            gram.fetch(&likely_needed(
-                index,
-                gram,
-                positions,
-                members,
-                sweeps.gradient(),
-            ));
+        let position = set.positions[index];
+        if !gram.cache().contains(position) {
+            match gram.batch_size() {
+                1 => gram.fetch(&[position]),
+                _ => gram.fetch(&likely_needed(index, gram, set, self.sweeps.gradient())),
+            }
         }
         if !self.borrows_rows {
-            let full_row = gram
-                .row(positions[index])
-                .expect("the row was just fetched");
-            gather(
-                Block::flatten(full_row),
-                positions,
-                self.cache.insert(&[index]),
-            );
+            let full_row = Block::flatten(gram.cache().row(position));
+            gather(full_row, &set.positions, self.cache.insert(&[index]));
         }
     }
 }
 
+/// Moves as much of `wanted` from `falling` to `rising` as their bounds allow, and says how much.
+#[inline(always)]
+fn transfer(wanted: f64, rising: &mut Variable, falling: &mut Variable) -> f64 {
+    let (headroom, legroom) = (rising.upper() - rising.beta, falling.beta - falling.lower());
+    if wanted < headroom && wanted < legroom {
+        rising.beta += wanted;
+        falling.beta -= wanted;
+        return wanted;
+    }
+    // A variable that reaches its bound must land on it exactly, or it would count as free.
+    let step = headroom.min(legroom);
+    rising.beta = if step == headroom {
+        rising.upper()
+    } else {
+        rising.beta + step
+    };
+    falling.beta = if step == legroom {
+        falling.lower()
+    } else {
+        falling.beta - step
+    };
+    step
+}
+
 /// The position of member `needed`, and of the uncached members most likely to be needed next.
-fn likely_needed(
-    needed: usize,
-    gram: &Gram,
-    positions: &[usize],
-    members: &[Variable],
-    gradient: &[f32],
-) -> Vec<usize> {
+fn likely_needed(needed: usize, gram: &Gram, set: &WorkingSet, gradient: &[f32]) -> Vec<usize> {
+    let WorkingSet { positions, members } = set;
     let mut batch = vec![positions[needed]];
     let n_extra = gram.batch_size() - 1;
-    if n_extra == 0 {
-        return batch;
-    }
     let free = || (0..members.len()).filter(|&index| members[index].is_free());
     let bias = free().map(|index| gradient[index]).sum::<f32>() / free().count().max(1) as f32;
     let mut candidates: Vec<(f32, usize)> = (0..members.len())
-        .filter(|&index| index != needed && gram.row(positions[index]).is_none())
+        .filter(|&index| index != needed && !gram.cache().contains(positions[index]))
         .map(|index| {
             let excess = gradient[index] - bias;
             let violation = match (members[index].may_rise(), members[index].may_fall()) {

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use al_simd::WIDTH;
 use serde::{Deserialize, Serialize};
 
+use crate::dual::Variable;
 use crate::gram::Gram;
 use crate::smo::{Goal, Smo};
 use crate::warm_start::carry_over;
-use crate::working_set::{MAX_DIRECT, Selector};
+use crate::working_set::{MAX_DIRECT, Selector, WorkingSet};
 use crate::{Dual, Error, Example, Points};
 
 /// A pass ends after this many steps a member, before its `f32` gradients can drift.
@@ -47,26 +49,39 @@ pub struct Report {
 
 /// Fits two-class problems on one set of [`Points`].
 ///
-/// Successive fits on the same rows share the kernel cache, whatever their costs.
-#[derive(Debug)]
+/// Successive fits share the kernel cache, whatever their costs, if their rows are the same or
+/// only a few are added.
+#[derive(Clone, Debug)]
 pub struct Solver<'a> {
     params: SolverParams,
     gram: Gram<'a>,
     selector: Selector,
     smo: Smo,
+    set: WorkingSet,
+    /// Positions, each with what its `β` gained in the last pass.
+    changes: Vec<(usize, f64)>,
 }
 
 impl<'a> Solver<'a> {
     /// A solver with an empty cache.
-    pub fn new(points: &'a Points<'a>, params: SolverParams) -> Result<Self, Error> {
+    pub fn new(points: &Points<'a>, params: SolverParams) -> Result<Self, Error> {
         Error::unless_positive("the tolerance", params.tolerance)?;
-        let gram = Gram::new(points, params.cache_bytes - block_bytes(params));
+        let gram = Gram::new(points.clone(), params.cache_bytes - block_bytes(params));
         Ok(Self {
             params,
             gram,
             selector: Selector::default(),
             smo: Smo::default(),
+            set: WorkingSet::default(),
+            changes: Vec::new(),
         })
+    }
+
+    /// The most memory that a solver holds after fitting `n_examples`, if its cache has no limit.
+    pub fn bytes_needed(points: &Points, n_examples: usize) -> usize {
+        // Two buffers for the kernel matrix, one for the working set's block, and the packed rows.
+        let values_per_row = 3 * n_examples + points.features().ncols();
+        size_of::<Self>() + (n_examples + WIDTH) * values_per_row * size_of::<f32>()
     }
 
     /// Makes `dual` the solution for `examples`, starting from what it holds.
@@ -106,55 +121,63 @@ impl<'a> Solver<'a> {
             if iterations == 0 {
                 self.gram.bind(variables);
             }
-            let positions = self.selector.select(variables, survey, n_recruited);
-            let mut members: Vec<_> = positions
-                .iter()
-                .map(|&position| variables[position])
-                .collect();
+            self.selector
+                .select(variables, survey, n_recruited, &mut self.set);
+            let n_members = self.set.members.len();
             // Solving a working set exactly is wasted while rows outside it are still far off.
-            let enough = if members.len() < variables.len() {
+            let enough = if n_members < variables.len() {
                 0.1 * gap
             } else {
                 0.0
             };
             let goal = Goal {
                 gap: enough.max(0.9 * tolerance),
-                max_steps: (max_iterations - iterations)
-                    .min(STEPS_PER_MEMBER * members.len() as u64),
+                max_steps: (max_iterations - iterations).min(STEPS_PER_MEMBER * n_members as u64),
             };
-            if members.len() <= MAX_DIRECT {
-                iterations += self.smo.run(
-                    &mut self.gram,
-                    &positions,
-                    &mut members,
-                    goal,
-                    block_bytes(self.params),
-                );
-            } else {
-                let mut part = Dual { variables: members };
-                iterations += self
-                    .optimise(&mut part, goal.gap, goal.max_steps)
-                    .iterations;
-                members = part.variables;
-                self.gram.bind(variables);
-            }
-
-            let mut changes = Vec::with_capacity(members.len());
-            n_recruited = 0;
-            for (&position, member) in positions.iter().zip(&members) {
-                let variable = &mut variables[position];
-                if member.beta != variable.beta {
-                    changes.push((position, member.beta - variable.beta));
-                    n_recruited += usize::from(!variable.is_free());
-                    variable.beta = member.beta;
-                }
-            }
-            if changes.is_empty() {
+            iterations += self.solve_working_set(variables, goal);
+            n_recruited = self.adopt_working_set(variables);
+            if self.changes.is_empty() {
                 // The tolerance is finer than the arithmetic.
                 return report;
             }
-            self.gram.propagate(&changes, variables);
+            self.gram.propagate(&self.changes, variables);
         }
+    }
+
+    /// Returns the number of steps taken.
+    fn solve_working_set(&mut self, variables: &[Variable], goal: Goal) -> u64 {
+        if self.set.members.len() <= MAX_DIRECT {
+            let cache_bytes = block_bytes(self.params);
+            return self
+                .smo
+                .run(&mut self.gram, &mut self.set, goal, cache_bytes);
+        }
+        let WorkingSet { positions, members } = std::mem::take(&mut self.set);
+        let mut part = Dual { variables: members };
+        let report = self.optimise(&mut part, goal.gap, goal.max_steps);
+        self.set = WorkingSet {
+            positions,
+            members: part.variables,
+        };
+        self.gram.bind(variables);
+        report.iterations
+    }
+
+    /// Copies the members' `β` back and lists the changes. Returns how many left a bound.
+    fn adopt_working_set(&mut self, variables: &mut [Variable]) -> usize {
+        // Every entry is written, and kept only if the list advances: there is no branch to mispredict.
+        self.changes.resize(self.set.members.len(), (0, 0.0));
+        let (mut n_changes, mut n_recruited) = (0, 0);
+        for (&position, member) in self.set.positions.iter().zip(&self.set.members) {
+            let variable = &mut variables[position];
+            let moved = member.beta != variable.beta;
+            self.changes[n_changes] = (position, member.beta - variable.beta);
+            n_changes += usize::from(moved);
+            n_recruited += usize::from(moved & !variable.is_free());
+            variable.beta = member.beta;
+        }
+        self.changes.truncate(n_changes);
+        n_recruited
     }
 }
 

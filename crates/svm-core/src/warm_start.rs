@@ -7,29 +7,25 @@ use crate::gram::Gram;
 
 /// Makes `dual` a feasible point for `examples`, which are sorted by row, with exact gradients.
 pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
-    let limit_of = |example: &Example| example.cost.abs() * example.sign.value();
-    // A row that leaves is first held out, and one that changes class also passes through zero.
-    let mut remaining = examples.iter().peekable();
-    let limits: Vec<f64> = dual
+    if dual.variables.is_empty() {
+        return dual.variables.extend(examples.iter().map(Variable::new));
+    }
+    let same_rows = dual.variables.len() == examples.len()
+        && dual
+            .variables
+            .iter()
+            .zip(examples)
+            .all(|(v, e)| v.stands_for(e));
+    let limits = if same_rows {
+        examples.iter().map(Example::limit).collect()
+    } else {
+        next_limits(&dual.variables, examples)
+    };
+    if dual
         .variables
         .iter()
-        .map(|variable| {
-            while remaining
-                .next_if(|example| example.row < variable.row)
-                .is_some()
-            {}
-            let stays = |e: &&&Example| e.row == variable.row && e.sign.value() == variable.label();
-            remaining
-                .peek()
-                .filter(stays)
-                .map_or(0.0 * variable.label(), |example| limit_of(example))
-        })
-        .collect();
-    if !dual
-        .variables
-        .iter()
-        .map(|v| v.limit)
-        .eq(limits.iter().copied())
+        .zip(&limits)
+        .any(|(v, &limit)| v.limit != limit)
     {
         follow_common_factor(dual, &limits);
         let changes = impose_limits(&mut dual.variables, &limits);
@@ -38,34 +34,44 @@ pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
             gram.propagate(&changes, &mut dual.variables);
         }
     }
+    if !same_rows {
+        let newcomers = exchange_rows(dual, examples);
+        score_newcomers(dual, &newcomers, gram);
+    }
+}
 
+/// Each variable's limit under `examples`. A row that leaves is first held out, and one that
+/// changes class also passes through zero.
+fn next_limits(variables: &[Variable], examples: &[Example]) -> Vec<f64> {
+    let mut remaining = examples.iter().peekable();
+    let next_limit = |variable: &Variable| {
+        while remaining.next_if(|e| e.row < variable.row).is_some() {}
+        match remaining.peek() {
+            Some(example) if variable.stands_for(example) => example.limit(),
+            _ => 0.0 * variable.label(),
+        }
+    };
+    variables.iter().map(next_limit).collect()
+}
+
+/// Gives `dual` one variable for each example, and returns the positions of the new ones.
+fn exchange_rows(dual: &mut Dual, examples: &[Example]) -> Vec<usize> {
     let mut known = std::mem::take(&mut dual.variables).into_iter().peekable();
     let mut newcomers = Vec::new();
-    dual.variables
-        .extend(examples.iter().enumerate().map(|(position, example)| {
-            while known
-                .next_if(|variable| variable.row < example.row)
-                .is_some()
-            {}
-            let (row, limit, label) = (example.row, limit_of(example), example.sign.value());
-            match known.next_if(|variable| variable.row == row) {
-                Some(old) => Variable {
-                    limit,
-                    gradient: old.gradient + (label - old.label()),
-                    ..old
-                },
-                None => {
-                    newcomers.push(position);
-                    Variable {
-                        row,
-                        limit,
-                        beta: 0.0,
-                        gradient: label,
-                    }
-                }
+    let variable = |(position, example): (usize, &Example)| {
+        while known.next_if(|old| old.row < example.row).is_some() {}
+        let mut variable = Variable::new(example);
+        match known.next_if(|old| old.row == example.row) {
+            Some(old) => {
+                variable.beta = old.beta;
+                variable.gradient = old.gradient + (variable.label() - old.label());
             }
-        }));
-    score_newcomers(dual, &newcomers, gram);
+            None => newcomers.push(position),
+        }
+        variable
+    };
+    dual.variables = examples.iter().enumerate().map(variable).collect();
+    newcomers
 }
 
 /// When all costs change by one factor, scales the solution along, as far as that improves it.

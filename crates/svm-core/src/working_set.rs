@@ -14,10 +14,18 @@ pub const MAX_DIRECT: usize = 2 * MAX_FREE;
 /// overlap, the very worst are outliers, and a boundary fitted to those alone swings wildly.
 const GROSS_VIOLATION: f32 = 0.2;
 
+/// The variables that a pass may move.
+#[derive(Clone, Debug, Default)]
+pub struct WorkingSet {
+    /// Where each member is among all variables, ascending.
+    pub positions: Vec<usize>,
+    pub members: Vec<Variable>,
+}
+
 /// Chooses every free variable, and the bounded ones that are nearest to leaving their bound.
 ///
 /// The free ones hold the boundary in place: without them, each pass would undo the last.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Selector {
     chosen: Vec<bool>,
     risers: Vec<u64>,
@@ -25,13 +33,17 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// The positions of the working set, ascending. `n_recruited` bounded variables moved in the last pass.
+    /// Makes `set` the next working set. `n_recruited` bounded variables moved in the last pass.
     pub fn select(
         &mut self,
         variables: &[Variable],
         survey: Survey,
         n_recruited: usize,
-    ) -> Vec<usize> {
+        set: &mut WorkingSet,
+    ) {
+        let WorkingSet { positions, members } = set;
+        positions.clear();
+        members.clear();
         let (n, n_free, bias) = (variables.len(), survey.n_free, survey.bias());
         let per_side = places_per_side(n, survey, n_recruited);
         // Too many free variables for SMO still make a problem of their own, if it is far smaller.
@@ -43,7 +55,8 @@ impl Selector {
         };
         // Choosing, and copying the chosen rows' block, costs more than sweeps of twice the length.
         if n <= 2 * (n_kept + 2 * per_side + WIDTH) && n <= MAX_FREE {
-            return (0..n).collect();
+            positions.extend(0..n);
+            return members.extend_from_slice(variables);
         }
 
         self.chosen.clear();
@@ -69,14 +82,14 @@ impl Selector {
                 self.chosen[(rank as u32).reverse_bits() as usize] = true;
             }
         }
-        let mut positions = vec![0; n_kept + 2 * per_side + 1];
+        positions.resize(n_kept + 2 * per_side + 1, 0);
         let mut n_chosen = 0;
         for (position, &chosen) in self.chosen.iter().enumerate() {
             positions[n_chosen] = position;
             n_chosen += usize::from(chosen);
         }
         positions.truncate(n_chosen);
-        positions
+        members.extend(positions.iter().map(|&position| variables[position]));
     }
 }
 
@@ -89,7 +102,7 @@ fn places_per_side(n_variables: usize, survey: Survey, n_recruited: usize) -> us
         .max(n_recruited)
         .max(survey.n_free / 4)
         .clamp(32, 1024.max(n_variables / 16));
-    // Sweeps take whole blocks, so filling the last one is free.
+    // Kernel rows take whole blocks, so filling the last one is nearly free.
     ((survey.n_free + 2 * wanted).next_multiple_of(WIDTH) - survey.n_free) / 2
 }
 

@@ -116,27 +116,24 @@ impl<'a> Folds<'a> {
 
         let fitted = solve_all(
             points,
-            solving,
+            solving.solver(),
             tasks,
             |task| self.members.size(task.0),
             |solver, (pair, folds)| {
-                let steps: Vec<_> = path
-                    .iter()
-                    .map(|params| self.members.examples(pair, params))
-                    .collect();
-                let mut fitted = Vec::new();
-                for &fold in folds
-                    .iter()
-                    .filter(|&&fold| pair.iter().all(|class| trained[fold].contains(class)))
-                {
+                let mut examples = self.members.examples(pair, solving);
+                let mut fitted = Vec::with_capacity(folds.len() * path.len());
+                for &fold in folds.iter().filter(|&&fold| {
+                    pair.iter()
+                        .all(|class| trained[fold].binary_search(class).is_ok())
+                }) {
                     let number = self.of_row[self.held_out[fold][0]];
                     let mut dual = Dual::default();
-                    for (step, mut examples) in steps.iter().cloned().enumerate() {
+                    for (step, params) in path.iter().enumerate() {
                         // Held-out rows stay in the problem at no cost, so that its kernel rows stay the same.
-                        examples
-                            .iter_mut()
-                            .filter(|e| self.of_row[e.row] == number)
-                            .for_each(|e| e.cost = 0.0);
+                        for example in &mut examples {
+                            let counts = f64::from(self.of_row[example.row] != number);
+                            example.cost = counts * params.cost(self.classes[example.row]);
+                        }
                         let report = solver.fit(&mut dual, &examples)?;
                         fitted.push((fold, step, Machine::new(pair, &dual, report)));
                     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ndarray::ArrayView2;
-use svm_core::{Dual, Points};
+use svm_core::{Dual, Points, Solver, SolverParams};
 
 use crate::pairs::{Machine, Members, Pair, solve_all};
 use crate::{Error, Model, SvmParams};
@@ -33,18 +33,26 @@ pub(crate) const SOLVER_PARTS: usize = 4;
 pub struct IncrementalSvm<'a> {
     pub(crate) points: Points<'a>,
     pub(crate) members: Members,
-    pub(crate) pairs: BTreeMap<Pair, Fitted>,
+    pub(crate) pairs: BTreeMap<Pair, Fitted<'a>>,
     /// Changes when kernel values do.
     pub(crate) kernel_stamp: Stamp,
     params: SvmParams,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Fitted {
+pub(crate) struct Fitted<'a> {
     pub machine: Machine,
     /// Changes whenever the pair is refitted.
     pub stamp: Stamp,
+    resume: Resume<'a>,
+}
+
+/// What a pair's next fit starts from.
+#[derive(Clone, Debug, Default)]
+struct Resume<'a> {
     dual: Dual,
+    /// The pair's own solver and so its kernel rows, while there is room for every pair to have one.
+    solver: Option<Solver<'a>>,
 }
 
 /// A mark that no other has, by which [`Scores`](crate::Scores) tell what they have already seen.
@@ -96,6 +104,11 @@ impl<'a> IncrementalSvm<'a> {
             self.pairs.clear();
             self.kernel_stamp = Stamp::new();
         }
+        if params.solver() != self.params.solver() {
+            self.pairs
+                .values_mut()
+                .for_each(|fitted| fitted.resume.solver = None);
+        }
         self.params = params;
         self.refit(&vec![!only_slope; self.n_classes()])
     }
@@ -109,42 +122,48 @@ impl<'a> IncrementalSvm<'a> {
             ..
         } = self;
         pairs.retain(|pair, _| pair.iter().all(|&class| !members.rows(class).is_empty()));
-        let tasks: Vec<(Pair, Dual)> = members
-            .pairs()
+        let solving = SolverParams {
+            cache_bytes: params.cache_bytes / SOLVER_PARTS,
+            ..params.solver()
+        };
+        let all_pairs = members.pairs();
+        let bytes_needed = |&pair: &Pair| Solver::bytes_needed(points, members.size(pair));
+        let has_room = all_pairs.iter().map(bytes_needed).sum::<usize>() <= solving.cache_bytes;
+        if !has_room {
+            pairs
+                .values_mut()
+                .for_each(|fitted| fitted.resume.solver = None);
+        }
+
+        let tasks = all_pairs
             .into_iter()
             .filter(|pair| pair.iter().any(|&class| changed_classes[class]))
-            .map(|pair| {
-                (
-                    pair,
-                    pairs
-                        .remove(&pair)
-                        .map(|fitted| fitted.dual)
-                        .unwrap_or_default(),
-                )
-            })
+            .map(|pair| (pair, pairs.remove(&pair).map(|fitted| fitted.resume)))
             .collect();
-        let solving = SvmParams {
-            cache_bytes: params.cache_bytes / SOLVER_PARTS,
-            ..params.clone()
+        let refit = |shared: &mut Solver<'a>, (pair, resume): (Pair, Option<Resume<'a>>)| {
+            let mut resume = resume.unwrap_or_default();
+            if has_room && resume.solver.is_none() {
+                resume.solver = Some(Solver::new(points, solving)?);
+            }
+            let solver = resume.solver.as_mut().unwrap_or(shared);
+            let report = solver.fit(&mut resume.dual, &members.examples(pair, params))?;
+            let machine = Machine::new(pair, &resume.dual, report);
+            Ok((
+                pair,
+                Fitted {
+                    machine,
+                    stamp: Stamp::new(),
+                    resume,
+                },
+            ))
         };
-        let refitted = solve_all(
+        pairs.extend(solve_all(
             points,
-            &solving,
+            solving,
             tasks,
             |task| members.size(task.0),
-            |solver, (pair, mut dual)| {
-                let report = solver.fit(&mut dual, &members.examples(pair, params))?;
-                Ok((
-                    pair,
-                    Fitted {
-                        machine: Machine::new(pair, &dual, report),
-                        stamp: Stamp::new(),
-                        dual,
-                    },
-                ))
-            },
-        )?;
-        pairs.extend(refitted);
+            refit,
+        )?);
         Ok(())
     }
 

@@ -198,16 +198,15 @@ pub(crate) fn index_support(
         .with_min_len(64)
         .for_each(|machine| {
             // The positive class is the lower one, so its rows come first in the list.
-            let side = |positive: bool| {
-                machine
+            let mut support = Vec::with_capacity(machine.support.len());
+            for positive in [true, false] {
+                let side = machine
                     .support
                     .iter()
-                    .filter(move |(_, beta)| (*beta > 0.0) == positive)
-            };
-            machine.support = side(true)
-                .chain(side(false))
-                .map(|&(row, beta)| (index_of_row[row], beta))
-                .collect();
+                    .filter(|(_, beta)| (*beta > 0.0) == positive);
+                support.extend(side.map(|&(row, beta)| (index_of_row[row], beta)));
+            }
+            machine.support = support;
         });
     rows
 }

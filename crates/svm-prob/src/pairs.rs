@@ -121,18 +121,17 @@ impl Machine {
 /// Runs `solve` on every task, the largest first, and returns the results in the tasks' order.
 ///
 /// Each thread keeps one solver, so that the caches together stay within the budget.
-pub fn solve_all<T: Send, R: Send>(
-    points: &Points,
-    params: &SvmParams,
+pub fn solve_all<'a, T: Send, R: Send>(
+    points: &Points<'a>,
+    params: SolverParams,
     tasks: Vec<T>,
     size: impl Fn(&T) -> usize,
-    solve: impl Fn(&mut Solver, T) -> Result<R, Error> + Sync,
+    solve: impl Fn(&mut Solver<'a>, T) -> Result<R, Error> + Sync,
 ) -> Result<Vec<R>, Error> {
     let n_workers = rayon::current_num_threads().min(tasks.len());
     let solver_params = SolverParams {
-        tolerance: params.tolerance,
-        max_iterations: params.max_iterations,
         cache_bytes: params.cache_bytes / n_workers.max(1),
+        ..params
     };
     let mut results: Vec<Option<R>> = tasks.iter().map(|_| None).collect();
     let mut queue: Vec<_> = tasks.into_iter().zip(&mut results).collect();

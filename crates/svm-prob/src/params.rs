@@ -80,7 +80,7 @@ impl SvmParams {
         let (done, total) = (AtomicU64::new(0), pairs.iter().map(work).sum::<u64>());
         let machines = solve_all(
             &points,
-            &params,
+            params.solver(),
             pairs,
             |&pair| members.size(pair),
             |solver, pair| {
@@ -133,6 +133,14 @@ impl SvmParams {
             positive("C times a class weight", self.cost(class))?;
         }
         Ok(())
+    }
+
+    pub(crate) fn solver(&self) -> SolverParams {
+        SolverParams {
+            tolerance: self.tolerance,
+            max_iterations: self.max_iterations,
+            cache_bytes: self.cache_bytes,
+        }
     }
 
     pub(crate) fn cost(&self, class: usize) -> f64 {
