@@ -51,6 +51,8 @@ impl Example {
 pub struct Dual {
     /// In ascending order of rows.
     pub(crate) variables: Vec<Variable>,
+    /// `Σ |Δβ|` over all updates of the gradients, whose rounding errors grow with it.
+    pub(crate) churn: f64,
 }
 
 /// One example's part of the solution.

@@ -7,7 +7,7 @@ use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_rows};
 use rayon::prelude::*;
 
 use crate::cache::RowCache;
-use crate::dual::Variable;
+use crate::dual::{Dual, Variable};
 use crate::points::{COSTLY, Points};
 
 /// Rows that must be in the cache together to be summed; a whole number of summation runs.
@@ -208,7 +208,8 @@ impl<'a> Gram<'a> {
     }
 
     /// Brings every gradient up to date with `changes`, each a position and what its `β` gained.
-    pub fn propagate(&mut self, changes: &[(usize, f64)], variables: &mut [Variable]) {
+    pub fn propagate(&mut self, changes: &[(usize, f64)], dual: &mut Dual) {
+        dual.churn += changes.iter().map(|(_, change)| change.abs()).sum::<f64>();
         let mut sums = std::mem::take(&mut self.sums);
         sums.clear();
         sums.resize(self.rows.len().div_ceil(WIDTH), [0.0; WIDTH]);
@@ -228,7 +229,7 @@ impl<'a> Gram<'a> {
                     .add_kernel_sums(&weights, &self.columns, &mut sums);
             }
         }
-        for (variable, sum) in variables.iter_mut().zip(sums.as_flattened()) {
+        for (variable, sum) in dual.variables.iter_mut().zip(sums.as_flattened()) {
             variable.gradient -= sum;
         }
         self.sums = sums;

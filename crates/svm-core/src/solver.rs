@@ -140,7 +140,7 @@ impl<'a> Solver<'a> {
                 // The tolerance is finer than the arithmetic.
                 return report;
             }
-            self.gram.propagate(&self.changes, variables);
+            self.gram.propagate(&self.changes, dual);
         }
     }
 
@@ -153,7 +153,10 @@ impl<'a> Solver<'a> {
                 .run(&mut self.gram, &mut self.set, goal, cache_bytes);
         }
         let WorkingSet { positions, members } = std::mem::take(&mut self.set);
-        let mut part = Dual { variables: members };
+        let mut part = Dual {
+            variables: members,
+            churn: 0.0,
+        };
         let report = self.optimise(&mut part, goal.gap, goal.max_steps);
         self.set = WorkingSet {
             positions,

@@ -5,10 +5,19 @@ use al_simd::{Columns, WIDTH};
 use crate::dual::{Dual, Example, Variable};
 use crate::gram::Gram;
 
+/// Gradients are summed afresh once their updates add up to this many times the solution. Errors
+/// left by a large `C` would otherwise be magnified when a small one is scaled up again.
+const MAX_CHURN: f64 = 16.0;
+
 /// Makes `dual` a feasible point for `examples`, which are sorted by row, with exact gradients.
 pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
     if dual.variables.is_empty() {
         return dual.variables.extend(examples.iter().map(Variable::new));
+    }
+    if dual.churn > MAX_CHURN * dual.alpha_sum() {
+        let everyone = Vec::from_iter(0..dual.variables.len());
+        score(dual, &everyone, gram);
+        dual.churn = dual.alpha_sum();
     }
     let same_rows = dual.variables.len() == examples.len()
         && dual
@@ -31,12 +40,12 @@ pub fn carry_over(dual: &mut Dual, examples: &[Example], gram: &mut Gram) {
         let changes = impose_limits(&mut dual.variables, &limits);
         if !changes.is_empty() {
             gram.bind(&dual.variables);
-            gram.propagate(&changes, &mut dual.variables);
+            gram.propagate(&changes, dual);
         }
     }
     if !same_rows {
         let newcomers = exchange_rows(dual, examples);
-        score_newcomers(dual, &newcomers, gram);
+        score(dual, &newcomers, gram);
     }
 }
 
@@ -95,6 +104,7 @@ fn follow_common_factor(dual: &mut Dual, limits: &[f64]) {
     }
     let best = dual.alpha_sum() / dual.squared_weight_norm();
     let scale = best.max(1.0).min(factor);
+    dual.churn *= scale;
     for (variable, &limit) in dual.variables.iter_mut().zip(limits) {
         let stays_bound =
             scale == factor && variable.beta != 0.0 && variable.beta == variable.limit;
@@ -147,15 +157,13 @@ fn impose_limits(variables: &mut [Variable], limits: &[f64]) -> Vec<(usize, f64)
     changes
 }
 
-/// Completes the gradients of the variables at `positions`, which hold only their labels.
-fn score_newcomers(dual: &mut Dual, positions: &[usize], gram: &Gram) {
+/// Sums the gradients of the variables at `positions` from the support vectors.
+fn score(dual: &mut Dual, positions: &[usize], gram: &Gram) {
     if positions.is_empty() {
         return;
     }
     let support = dual.support();
-    if support.is_empty() {
-        return;
-    }
+
     let mut columns = Columns::default();
     gram.points().pack(
         positions
@@ -166,6 +174,7 @@ fn score_newcomers(dual: &mut Dual, positions: &[usize], gram: &Gram) {
     let mut sums = vec![[0.0; WIDTH]; columns.n_strips()];
     gram.points().add_kernel_sums(&support, &columns, &mut sums);
     for (&position, sum) in positions.iter().zip(sums.as_flattened()) {
-        dual.variables[position].gradient -= sum;
+        let variable = &mut dual.variables[position];
+        variable.gradient = variable.label() - sum;
     }
 }

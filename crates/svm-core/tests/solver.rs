@@ -160,6 +160,52 @@ fn neither_the_cache_size_nor_the_thread_count_changes_a_bit() {
 }
 
 #[test]
+fn cached_rows_stay_exact_as_examples_join() {
+    let (features, examples) = waves(400, 5, 30.0);
+    let points = Points::new(features.view(), Kernel::Rbf { gamma: 1.0 }).unwrap();
+    let grow = |cache_bytes| {
+        let params = SolverParams {
+            cache_bytes,
+            ..Default::default()
+        };
+        let (mut solver, mut dual) = (Solver::new(&points, params).unwrap(), Dual::default());
+        // Newcomers land all over the list: one, a few, a strip of them, and too many.
+        for count in [120, 121, 122, 128, 129, 140, 204, 205, 300, 301, 400] {
+            let joined = examples.iter().filter(|e| e.row * 7 % 400 < count);
+            solver
+                .fit(&mut dual, &Vec::from_iter(joined.copied()))
+                .unwrap();
+        }
+        dual
+    };
+    let cached = grow(1 << 28);
+    assert_optimal(&points, &examples, &cached);
+    assert_eq!(grow(0).support(), cached.support());
+}
+
+#[test]
+fn rounding_does_not_pile_up_as_the_cost_swings() {
+    let (features, mut examples) = waves(300, 1, 1.0);
+    let points = Points::new(features.view(), Kernel::Rbf { gamma: 0.7 }).unwrap();
+    let mut solver = Solver::new(&points, SolverParams::default()).unwrap();
+    let mut dual = Dual::default();
+    for cost in [20.0, 0.001, 20.0, 0.001, 20.0] {
+        for example in &mut examples {
+            // Unequal costs, so that the solution cannot just be scaled down.
+            example.cost = if cost > 1.0 && example.row % 2 == 0 {
+                cost / 2.0
+            } else {
+                cost
+            };
+        }
+        solver.fit(&mut dual, &examples).unwrap();
+        examples.iter_mut().for_each(|example| example.cost = 20.0);
+        solver.fit(&mut dual, &examples).unwrap();
+        assert_optimal(&points, &examples, &dual);
+    }
+}
+
+#[test]
 fn a_narrow_kernel_that_frees_every_row_converges() {
     let (features, examples) = waves(4500, 6, 10.0);
     let points = Points::new(features.view(), Kernel::Rbf { gamma: 60.0 }).unwrap();
