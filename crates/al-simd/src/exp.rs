@@ -54,6 +54,17 @@ pub fn log2_1p<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     horner(x, LOG2_FIT) * x
 }
 
+/// `log2(x)` in each lane, for `x` above 0, with the error of [`log2_1p`] and one rounding. Zero
+/// gives -127.
+#[inline(always)]
+pub fn log2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    const MANTISSA: u32 = (1 << 23) - 1;
+    let bits: S::u32s = x.bitcast();
+    let mantissa: S::f32s = ((bits & MANTISSA) | 1_f32.to_bits()).bitcast();
+    let exponent: S::f32s = ((bits >> 23) | S::u32s::splat(simd, ROUNDER.to_bits())).bitcast();
+    log2_1p(mantissa - 1.0) + (exponent - (ROUNDER + 127.0))
+}
+
 #[inline(always)]
 pub fn horner<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     x: V,

@@ -16,7 +16,7 @@ mod transformer;
 
 pub use block::{Block, Sums, WIDTH};
 pub use columns::Columns;
-pub use exp::{exp, exp2, log2_1p};
+pub use exp::{exp, exp2, log2, log2_1p};
 pub use expansion::{Expansion, Term, add_weighted_blocks, add_weighted_rows};
 pub use kernel::Kernel;
 pub use level::{level, level_name, supported_levels};

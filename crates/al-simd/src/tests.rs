@@ -194,6 +194,23 @@ fn an_expansion_equals_the_plain_sum_and_the_sum_of_stored_rows() {
 }
 
 #[test]
+fn log2_keeps_its_stated_accuracy() {
+    at_every_level(|| {
+        for x in (-9000..9000)
+            .map(|step| (step as f32 / 100.0).exp2())
+            .chain([0.0])
+        {
+            let fast = dispatch!(level(), simd => log2(simd, Block([x; WIDTH]).load(simd, 0))[0]);
+            let exact = f64::from(x).log2().max(-127.0);
+            assert!(
+                (f64::from(fast) - exact).abs() < 3e-7 + 6e-8 * exact.abs(),
+                "at {x}"
+            );
+        }
+    });
+}
+
+#[test]
 fn unusable_values_are_located() {
     let mut points = random((9, 4), 1.0);
     assert_eq!(find_unusable_value(points.view()), None);

@@ -170,7 +170,7 @@ impl<'a> Folds<'a> {
             let n_pairs = machines[fold].len() / path.len();
             &machines[fold][step * n_pairs..][..n_pairs]
         };
-        // Steps scored together share their kernel values, but each holds a distance a row and pair.
+        // Steps scored together share their kernel values, but each may hold a value a row and pair.
         let step_bytes = n_rows * self.members.pairs().len() * size_of::<f32>();
         let steps: Vec<usize> = (0..path.len()).collect();
         let mut cells = Vec::new();
@@ -220,7 +220,7 @@ impl<'a> Folds<'a> {
             .map(|set| HeldOut {
                 rows,
                 coupler: coupler(set),
-                distances: Vec::new(),
+                summaries: Vec::new(),
             })
             .collect();
         let expansion = Expansion::new(
@@ -235,14 +235,14 @@ impl<'a> Folds<'a> {
                 .columns(rows.iter().map(|&row| features.row(row)));
             let mut sums = vec![[0.0; WIDTH]; sets.len() * n_pairs];
             expansion.add_to(&columns, 0, &mut sums, scratch);
-            let distances = |(set, held_out): (usize, &HeldOut)| {
-                let mut distances = vec![Block::ZERO; n_pairs];
+            let summarise = |(set, held_out): (usize, &HeldOut)| {
+                let mut summary = Vec::new();
                 held_out
                     .coupler
-                    .distances(&sums[set * n_pairs..], &mut distances);
-                distances
+                    .summarise(&sums[set * n_pairs..], &mut summary);
+                summary
             };
-            scored.iter().enumerate().map(distances).collect()
+            scored.iter().enumerate().map(summarise).collect()
         };
         let strips: Vec<_> = rows
             .par_chunks(WIDTH)
@@ -252,7 +252,7 @@ impl<'a> Folds<'a> {
             scored
                 .iter_mut()
                 .zip(strip)
-                .for_each(|(held_out, distances)| held_out.distances.push(distances));
+                .for_each(|(held_out, summary)| held_out.summaries.push(summary));
         }
         scored
     }
@@ -272,7 +272,12 @@ impl<'a> Folds<'a> {
             .max_by(|a, b| a.1.total_cmp(&b.1));
         let norms = machines.iter().map(|machine| machine.weight_norm);
         let weight_norm = norms.sum::<f64>() / machines.len().max(1) as f64;
-        let (slope, log_likelihood) = listed.unwrap_or_else(|| best_slope(weight_norm, likelihood));
+        let (slope, log_likelihood) = match listed {
+            Some(best) => best,
+            // No fold has two classes to tell apart, so nothing speaks for another slope.
+            None if machines.is_empty() => (params.slope, likelihood(params.slope)),
+            None => best_slope(weight_norm, likelihood),
+        };
         let (predictions, confidence) = predictions(held_out, self.classes.len(), slope);
         let n_right = predictions
             .iter()

@@ -14,16 +14,16 @@ const SLOPE_RANGE: f64 = 64.0;
 pub struct HeldOut<'a> {
     pub rows: &'a [usize],
     pub coupler: Coupler,
-    /// For each strip of `rows`, a block for each pair.
-    pub distances: Vec<Vec<Block>>,
+    /// For each strip of `rows`, what [`Coupler::summarise`] made of it.
+    pub summaries: Vec<Vec<Block>>,
 }
 
 impl HeldOut<'_> {
     /// Calls `visit(row, lane, probabilities)` for each row, with a block for each class.
     fn visit(&self, slope: f64, mut visit: impl FnMut(usize, usize, &[Block])) {
         let mut coupled = Vec::new();
-        for (rows, distances) in self.rows.chunks(WIDTH).zip(&self.distances) {
-            self.coupler.couple(distances, slope, &mut coupled);
+        for (rows, summary) in self.rows.chunks(WIDTH).zip(&self.summaries) {
+            self.coupler.couple(summary, slope, &mut coupled);
             rows.iter()
                 .enumerate()
                 .for_each(|(lane, &row)| visit(row, lane, &coupled));
@@ -45,7 +45,8 @@ pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
     };
     let n_blocks: usize = folds
         .iter()
-        .map(|fold| fold.distances.len() * fold.coupler.n_pairs())
+        .flat_map(|fold| &fold.summaries)
+        .map(Vec::len)
         .sum();
     let by_fold = folds
         .par_iter()

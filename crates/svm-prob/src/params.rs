@@ -18,9 +18,8 @@ pub struct SvmParams {
     pub kernel: Kernel,
     /// The cost of a margin violation, `C` in eq. 1.
     pub c: f64,
-    /// The sigmoid's slope, `A` in eq. 6. It does not carry over between data sets:
-    /// [`GridSearch`](crate::GridSearch) fits it. With several classes, one far too low for a large
-    /// `C` costs accuracy as well as calibration.
+    /// The sigmoid's slope, `A` in eq. 6. Probabilities are calibrated only once
+    /// [`Tuner`](crate::Tuner) or [`GridSearch`](crate::GridSearch) has fitted it to the data.
     pub slope: f64,
     /// How the pairs' probabilities are combined.
     pub coupling: Coupling,

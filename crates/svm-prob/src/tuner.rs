@@ -384,6 +384,7 @@ mod tests {
                 .unwrap();
             let model = tuned.params.fit(features.view(), &classes).unwrap();
             assert_eq!(model.predict(features.view()).unwrap(), classes);
+            assert!(model.probabilities(features.view()).unwrap()[[0, 0]] > 0.6);
         }
     }
 }

@@ -48,10 +48,14 @@ fn with_threads<T: Send>(n_threads: usize, work: impl FnOnce() -> T + Send) -> T
 #[test]
 fn three_points_on_a_line_give_eqs_6_to_8_worked_by_hand() {
     // Boundaries lie at 1, 5 and 6, and f / ‖w‖ is the distance from them, whatever the margin.
-    let win = |distance: f32| 1.0 / (1.0 + (-0.7 * distance).exp());
-    let at_three = [[-2.0, 2.0], [2.0, 3.0], [-2.0, -3.0]].map(|distances| distances.map(win));
-    let product = at_three.map(|[p, q]| p * q);
-    let odds = at_three.map(|[p, q]| 1.0 / (1.0 / p + 1.0 / q - 1.0));
+    let wins = |slope: f32| {
+        let win = |distance: f32| 1.0 / (1.0 + (-slope * distance).exp());
+        [[-2.0, 2.0], [2.0, 3.0], [-2.0, -3.0]].map(|distances| distances.map(win))
+    };
+    let product = wins(0.7).map(|[p, q]| p * q);
+    // The margins are 2, 10 and 8 wide, and ‖w‖ is 2 over that.
+    let base_slope = 16_f32.ln() * (1.0 + 0.2 + 0.25) / 3.0;
+    let odds = wins(base_slope).map(|[p, q]| (1.0 / p + 1.0 / q - 1.0).powf(-0.7 / base_slope));
     for (coupling, scores) in [(Coupling::Product, product), (Coupling::Odds, odds)] {
         let params = SvmParams {
             kernel: Kernel::Linear,
@@ -65,6 +69,41 @@ fn three_points_on_a_line_give_eqs_6_to_8_worked_by_hand() {
         let found = model.probabilities(array![[3.0]].view()).unwrap();
         let expected = ndarray::arr2(&[scores]) / scores.iter().sum::<f32>();
         assert!(largest_difference(found.view(), expected.view()) < 1e-6);
+    }
+}
+
+#[test]
+fn by_default_the_slope_changes_no_prediction() {
+    let (features, classes) = blobs(600, 6, 3);
+    let [low, high] = [0.5, 500.0].map(|slope| {
+        let params = SvmParams {
+            slope,
+            c: 1000.0,
+            ..SvmParams::default()
+        };
+        params
+            .fit(features.view(), &classes)
+            .unwrap()
+            .predict(features.view())
+            .unwrap()
+    });
+    assert_eq!(low, high);
+}
+
+#[test]
+fn with_two_classes_both_rules_are_eq_6_however_far_a_row_lies() {
+    let rows = array![[1.5], [-30.0], [400.0]];
+    for coupling in [Coupling::Product, Coupling::Odds] {
+        let params = SvmParams {
+            kernel: Kernel::Linear,
+            slope: 0.01,
+            coupling,
+            ..exact()
+        };
+        let model = params.fit(array![[0.0], [2.0]].view(), &[0, 1]).unwrap();
+        let expected = rows.mapv(|x: f32| 1.0 / (1.0 + (-0.01 * (x - 1.0)).exp()));
+        let found = model.probabilities(rows.view()).unwrap();
+        assert!(largest_difference(found.slice(ndarray::s![.., 1..]), expected.view()) < 1e-6);
     }
 }
 
