@@ -10,7 +10,7 @@ use crate::error::{check_count, check_positive};
 use crate::seed::{Purpose, stream};
 use crate::{
     Answer, ClassId, Error, InitialSelector, Labels, Learner, Oracle, Pool, Probabilities,
-    QueryStrategy, Result, RowId, Rows, Scorer,
+    QueryStrategy, Result, RowId, Rows, Scorer, Uncertainty,
 };
 
 /// Pool-based active learning (Luo et al., section 3; Yuan et al., table 2).
@@ -231,6 +231,12 @@ impl<L: Learner> Scorer for PoolScorer<'_, L> {
         self.learner
             .trained_on(self.labels)?
             .probabilities(Rows::Pool)
+    }
+
+    fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
+        self.learner
+            .trained_on(self.labels)?
+            .screened_probabilities(measure)
     }
 
     fn feature_weights(&mut self) -> Result<&[f32]> {

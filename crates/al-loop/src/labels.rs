@@ -72,6 +72,15 @@ impl Labels {
         rows.filter_map(|(row, &class)| Some((RowId(row), ClassId(class?))))
     }
 
+    /// How many labels have been given, corrected or taken back since [`Labels::labelled`] gave
+    /// `earlier`. One given and another taken back count as one.
+    pub(crate) fn n_changes_since(&self, earlier: &[(RowId, ClassId)]) -> usize {
+        let kept = earlier
+            .iter()
+            .filter(|&&(row, class)| self.get(row) == Some(class));
+        self.n_labelled().max(earlier.len()) - kept.count()
+    }
+
     /// The number of labels of each class that has any.
     pub fn class_counts(&self) -> &BTreeMap<ClassId, usize> {
         &self.counts

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngCore};
 
-use crate::{InitialSelector, Pool, Probabilities, Result, RowId};
+use crate::{InitialSelector, Pool, Probabilities, Result, RowId, Uncertainty};
 
 /// Chooses the next rows to label, once there are labels to learn from.
 pub trait QueryStrategy: Send + Sync {
@@ -25,6 +25,10 @@ pub trait QueryStrategy: Send + Sync {
 pub trait Scorer {
     /// The class probabilities of every pool row, given the current labels.
     fn pool_probabilities(&mut self) -> Result<Probabilities<'_>>;
+
+    /// The learner's [`screened_probabilities`](crate::Learner::screened_probabilities), given the
+    /// current labels.
+    fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>>;
 
     /// The learner's [`feature_weights`](crate::Learner::feature_weights), given the current labels.
     fn feature_weights(&mut self) -> Result<&[f32]>;

@@ -1,9 +1,10 @@
 //! Uncertainty sampling: ask about the rows that the learner is least sure of.
 
 use std::collections::BinaryHeap;
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
-use ndarray::{ArrayView1, ArrayView2, Axis, Zip};
+use al_simd::{Block, WIDTH, level, log2};
+use fearless_simd::{Simd, dispatch};
+use ndarray::{ArrayView2, Axis, Zip};
 use rand::RngCore;
 
 use crate::error::check_count;
@@ -34,7 +35,7 @@ impl QueryStrategy for Uncertainty {
         size: usize,
         rng: &mut dyn RngCore,
     ) -> Result<Vec<RowId>> {
-        let probabilities = scorer.pool_probabilities()?.values();
+        let probabilities = scorer.screened_probabilities(*self)?.values();
         check_count(
             "rows of probabilities",
             probabilities.nrows(),
@@ -58,11 +59,22 @@ impl QueryStrategy for Uncertainty {
 }
 
 impl Uncertainty {
+    /// The `size` most doubtful rows of `probabilities`, in no order.
+    pub(crate) fn most_doubtful(self, probabilities: ArrayView2<f32>, size: usize) -> Vec<usize> {
+        let mut certainties = vec![0.0; probabilities.nrows()];
+        let blocks = probabilities.axis_chunks_iter(Axis(0), BLOCK_ROWS);
+        for (block, out) in blocks.zip(certainties.chunks_mut(BLOCK_ROWS)) {
+            self.certainties(block, out);
+        }
+        let mut ranked: Vec<(i32, usize)> = certainties.into_iter().map(rank).zip(0..).collect();
+        ranked.select_nth_unstable(size);
+        ranked[..size].iter().map(|&(_, row)| row).collect()
+    }
+
     /// Writes a number for each row of `block` that is lower the more doubtful the row is.
     /// Going a class at a time makes every pass a branch-free loop over rows, which vectorises.
     fn certainties(self, block: ArrayView2<f32>, out: &mut [f32]) {
         out.fill(0.0);
-        let mut buffer = [0.0; BLOCK_ROWS];
         match self {
             Self::LeastConfidence => {
                 for column in block.columns() {
@@ -74,9 +86,7 @@ impl Uncertainty {
             Self::Margin => {
                 let runners_up = &mut [0.0; BLOCK_ROWS][..out.len()];
                 for column in block.columns() {
-                    let rows = Zip::from(&mut *out)
-                        .and(&mut *runners_up)
-                        .and(contiguous(column, &mut buffer));
+                    let rows = Zip::from(&mut *out).and(&mut *runners_up).and(column);
                     rows.for_each(|best, runner_up, &p| {
                         *runner_up = larger(if p < *best { p } else { *best }, *runner_up);
                         *best = larger(p, *best);
@@ -87,41 +97,30 @@ impl Uncertainty {
                     .for_each(|best, runner_up| *best -= *runner_up);
             }
             Self::Entropy => {
+                let [mut values, mut sums] = [[Block::ZERO; BLOCK_ROWS / WIDTH]; 2];
                 for column in block.columns() {
-                    Zip::from(&mut *out)
-                        .and(contiguous(column, &mut buffer))
-                        .for_each(|sum, &p| *sum += p * ln(p));
+                    column.assign_to(&mut Block::flatten_mut(&mut values)[..out.len()]);
+                    dispatch!(level(), simd => add_negative_entropies(simd, &values, &mut sums));
                 }
+                out.copy_from_slice(&Block::flatten(&sums)[..out.len()]);
             }
         }
     }
 }
 
-/// `column` as a slice. Gathering a strided one first pays when several operations follow.
-fn contiguous<'a>(column: ArrayView1<'a, f32>, buffer: &'a mut [f32]) -> &'a [f32] {
-    column.to_slice().unwrap_or_else(|| {
-        let copy = &mut buffer[..column.len()];
-        column.assign_to(&mut *copy);
-        copy
-    })
+#[inline(always)]
+fn add_negative_entropies<S: Simd>(simd: S, probabilities: &[Block], sums: &mut [Block]) {
+    for (probabilities, sums) in probabilities.iter().zip(sums) {
+        for lane in Block::lanes(simd) {
+            let p = probabilities.load(simd, lane);
+            sums.store::<S>(lane, sums.load(simd, lane) + p * log2(simd, p));
+        }
+    }
 }
 
 /// One instruction, where `f32::max` takes several for the sake of NaN.
 fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
-}
-
-/// The natural logarithm in plain arithmetic, since a call to `f32::ln` does not vectorise.
-/// It is finite at 0, which makes `0 ln 0` the 0 that entropy needs.
-fn ln(x: f32) -> f32 {
-    // x = mantissa * 2^exponent, with the mantissa within a factor of √2 of 1.
-    let bits = x.to_bits().cast_signed();
-    let exponent = bits.wrapping_sub(FRAC_1_SQRT_2.to_bits().cast_signed()) >> 23;
-    let mantissa = f32::from_bits(bits.wrapping_sub(exponent << 23).cast_unsigned());
-    // ln m = 2 atanh z, and |z| < 0.172, so four terms of the series reach f32 precision.
-    let z = (mantissa - 1.0) / (mantissa + 1.0);
-    let z2 = z * z;
-    exponent as f32 * LN_2 + z * (2.0 + z2 * (2.0 / 3.0 + z2 * (2.0 / 5.0 + z2 * (2.0 / 7.0))))
 }
 
 /// The candidates with the lowest certainties so far.
@@ -182,22 +181,4 @@ impl Lowest {
 fn rank(value: f32) -> i32 {
     let bits = value.to_bits().cast_signed();
     bits ^ ((bits >> 31) & i32::MAX)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_logarithm_matches_the_standard_one() {
-        for x in (0..80_000).map(|step| (-f64::from(step) / 1000.0).exp() as f32) {
-            let exact = f64::from(x).ln();
-            // A few roundings of an f32.
-            assert!(
-                (f64::from(ln(x)) - exact).abs() <= 4e-7 * exact.abs(),
-                "at {x}"
-            );
-        }
-        assert_eq!(0.0 * ln(0.0), 0.0);
-    }
 }

@@ -109,7 +109,7 @@ impl QueryStrategy for DiverseMargin {
 
         let sample = sample_rows(pool.labels().n_rows(), SAMPLE_ROWS, rng);
         let probabilities = scorer
-            .pool_probabilities()?
+            .screened_probabilities(Uncertainty::Margin)?
             .values()
             .select(Axis(0), &sample);
         let doubts = probabilities.map_axis(Axis(1), |row| {

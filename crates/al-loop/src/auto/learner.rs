@@ -8,6 +8,7 @@ use svm_prob::{IncrementalSvm, Tuner};
 use super::mixture::Mixture;
 use crate::{
     ClassId, Labels, Learner, LearnerParams, Probabilities, Result, RowId, Rows, SvmLearner,
+    Uncertainty,
 };
 
 /// The settings are found again once this share of the labels has been added, changed or removed.
@@ -96,12 +97,7 @@ impl<'a> AutoLearner<'a> {
     }
 
     fn is_stale(&self, labels: &Labels) -> bool {
-        let kept = self
-            .tuned_on
-            .iter()
-            .filter(|&&(row, class)| labels.get(row) == Some(class));
-        let n_changed = labels.n_labelled().max(self.tuned_on.len()) - kept.count();
-        n_changed as f64 >= RETUNE_SHARE * self.tuned_on.len() as f64
+        labels.n_changes_since(&self.tuned_on) as f64 >= RETUNE_SHARE * self.tuned_on.len() as f64
     }
 
     /// The mixture and its share of the vote, which shrinks with each label that it contradicts.
@@ -113,7 +109,7 @@ impl<'a> AutoLearner<'a> {
             .map(|(row, class)| (row.0, column(class)))
             .unzip();
         rows.extend(unlabelled);
-        let rows = self.features[0].select(Axis(0), &rows);
+        let rows = self.features[Rows::Pool as usize].select(Axis(0), &rows);
         let mixture = Mixture::fit(rows.view(), &columns, present.len())?;
 
         let own = mixture.probabilities(rows.view().split_at(Axis(0), columns.len()).0);
@@ -137,7 +133,7 @@ impl<'a> AutoLearner<'a> {
 
 impl Learner for AutoLearner<'_> {
     fn update(&mut self, labels: &Labels, mut rng: &mut dyn RngCore) -> Result<()> {
-        let pool = self.features[0];
+        let pool = self.features[Rows::Pool as usize];
         crate::error::check_count("rows in the label state", labels.n_rows(), pool.nrows())?;
         (self.mixture, self.blends) = (None, [None, None]);
         let has_choice = labels.class_counts().len() >= 2;
@@ -191,6 +187,13 @@ impl Learner for AutoLearner<'_> {
             blend
         });
         Probabilities::new(svm.classes(), blend.view())
+    }
+
+    fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
+        match self.mixture {
+            Some(_) => self.probabilities(Rows::Pool),
+            None => self.svm.screened_probabilities(measure),
+        }
     }
 
     fn n_support_vectors(&self) -> Option<usize> {

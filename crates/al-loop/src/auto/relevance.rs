@@ -3,6 +3,7 @@
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip, s};
 use rand::Rng;
+use svm_core::check_features;
 use svm_prob::stratified_sample;
 
 use super::linear::inverse;
@@ -55,9 +56,8 @@ impl Relevance {
         let pool = pool.select(Axis(0), &sample_rows(pool.nrows(), VARIANCE_ROWS, rng));
         let rows = stratified_sample(classes, MAX_ROWS, 2, rng);
         let labelled = labelled.select(Axis(0), &rows);
-        // Refuses the values that the SVM would.
         for features in [&pool, &labelled] {
-            svm_prob::Scores::new(features.view())?;
+            check_features(features.view(), pool.ncols()).map_err(svm_prob::Error::from)?;
         }
 
         let variances = variances(pool.view());

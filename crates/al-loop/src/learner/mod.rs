@@ -1,6 +1,7 @@
 //! Classifiers as the loop sees them.
 
 mod network;
+mod screen;
 mod svm;
 
 use ndarray::ArrayView2;
@@ -9,7 +10,7 @@ use rand::RngCore;
 pub use network::{MlpLearner, MlpLearnerParams, MlpOutputs};
 pub use svm::SvmLearner;
 
-use crate::{Labels, Probabilities, Result};
+use crate::{Labels, Probabilities, Result, Uncertainty};
 
 /// A classifier bound to one pool, and to a set of held-out rows that it only ever predicts.
 pub trait Learner {
@@ -21,6 +22,13 @@ pub trait Learner {
 
     /// The class probabilities of `rows`, as of the last update.
     fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>>;
+
+    /// The pool's probabilities, for finding the rows that are most doubtful by `measure`.
+    ///
+    /// On a very large pool, a learner may leave those of the other rows a few updates behind.
+    fn screened_probabilities(&mut self, _measure: Uncertainty) -> Result<Probabilities<'_>> {
+        self.probabilities(Rows::Pool)
+    }
 
     /// The number of distinct support vectors, for a learner that has such things.
     fn n_support_vectors(&self) -> Option<usize> {
@@ -59,6 +67,10 @@ impl<L: Learner + ?Sized> Learner for Box<L> {
 
     fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>> {
         (**self).probabilities(rows)
+    }
+
+    fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
+        (**self).screened_probabilities(measure)
     }
 
     fn n_support_vectors(&self) -> Option<usize> {

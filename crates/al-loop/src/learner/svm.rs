@@ -4,18 +4,27 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rand::RngCore;
 use svm_prob::{IncrementalSvm, Scores, SvmParams};
 
-use crate::{ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, Rows};
+use super::screen::Screen;
+use crate::{
+    ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, RowId, Rows, Uncertainty,
+};
 
 /// A one-vs-one SVM whose fits and scores each resume from the last.
 ///
 /// The solver, the pool's scores and the held-out scores share the settings' `cache_bytes`.
+///
+/// Once rows times support vectors exceed 2²⁸, the pool is screened: a query rescores the most
+/// doubtful eighth of it, and the rest in turn, each row by the time that 4% of the labels are new.
 pub struct SvmLearner<'a> {
+    pool: ArrayView2<'a, f32>,
     svm: IncrementalSvm<'a>,
     /// Indexed by [`Rows`].
     scores: [Scores<'a>; 2],
     classes: Vec<ClassId>,
     /// The last scores without the columns of unused class numbers, if there are any such.
     compacted: Array2<f32>,
+    /// With the labels that it last heard of.
+    screen: Option<(Screen, Vec<(RowId, ClassId)>)>,
 }
 
 impl<'a> SvmLearner<'a> {
@@ -32,6 +41,8 @@ impl<'a> SvmLearner<'a> {
     ) -> Result<Self> {
         let pool_share = pool.nrows() as f64 / (pool.nrows() + held_out.nrows()).max(1) as f64;
         Ok(Self {
+            pool,
+            screen: None,
             svm: IncrementalSvm::new(pool, params)?,
             scores: [
                 Scores::new(pool)?.with_cache_share(pool_share),
@@ -49,14 +60,29 @@ impl<'a> SvmLearner<'a> {
 
     /// Changes the settings, and refits on the labels of the last update.
     pub fn set_params(&mut self, params: SvmParams) -> Result<()> {
+        self.screen = None;
         Ok(self.svm.set_params(params)?)
+    }
+
+    fn inform_screen(&mut self, labels: &Labels) {
+        if !Screen::is_worthwhile(self.pool.nrows(), self.svm.n_support_vectors()) {
+            self.screen = None;
+            return;
+        }
+        let (screen, labelled) = self.screen.get_or_insert_default();
+        screen.drift_by(labels.n_changes_since(labelled) as f64 / labels.n_labelled() as f64);
+        *labelled = labels.labelled().collect();
     }
 }
 
 impl Learner for SvmLearner<'_> {
     fn update(&mut self, labels: &Labels, _: &mut dyn RngCore) -> Result<()> {
         self.svm.update(labels.as_indices())?;
-        self.classes = labels.class_counts().keys().copied().collect();
+        let classes = labels.class_counts().keys().copied().collect();
+        if std::mem::replace(&mut self.classes, classes) != self.classes {
+            self.screen = None;
+        }
+        self.inform_screen(labels);
         if !self.svm.converged() {
             tracing::warn!(
                 n_labelled = labels.n_labelled(),
@@ -77,6 +103,15 @@ impl Learner for SvmLearner<'_> {
         let columns: Vec<_> = self.classes.iter().map(|class| class.0).collect();
         self.compacted = values.select(Axis(1), &columns);
         Probabilities::new(&self.classes, self.compacted.view())
+    }
+
+    fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
+        if self.screen.is_none() {
+            return self.probabilities(Rows::Pool);
+        }
+        let (screen, _) = self.screen.as_mut().expect("there is a screen");
+        let values = screen.refresh(&self.svm.model()?, &self.classes, self.pool, measure)?;
+        Probabilities::new(&self.classes, values)
     }
 
     fn n_support_vectors(&self) -> Option<usize> {
