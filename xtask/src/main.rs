@@ -2,7 +2,7 @@
 
 mod bench;
 mod datasets;
-mod efficiency;
+
 mod markdown;
 mod replicate;
 

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use svm_prob::{Kernel, SvmParams};
 
 use crate::datasets;
-use crate::replicate::data::Dataset;
+use crate::datasets::Dataset;
 
 /// The cases, by their names in `datasets/manifest.toml`.
 pub const NAMES: [&str; 9] = [

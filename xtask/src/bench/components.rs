@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Bench;
 use super::cases::accuracy;
-use super::peer::in_checkout;
+use super::command::in_checkout;
 use super::timing::{Ratios, ms, timed};
 use crate::datasets::plankton::Plankton;
 

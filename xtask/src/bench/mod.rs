@@ -1,8 +1,11 @@
 //! `cargo xtask bench`: us and the peers in turn, on the same data, settings and cores.
 
 mod cases;
+mod command;
 mod components;
-pub mod peer;
+mod efficiency;
+mod linfa;
+mod peer;
 mod process;
 mod scale;
 mod search;
@@ -16,7 +19,6 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
-use crate::efficiency;
 use crate::markdown::Markdown;
 use cases::Case;
 use peer::Peer;
@@ -154,7 +156,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             Part::Mlp => components::mlp(&mut bench),
             Part::Shape => components::shape(&mut bench),
             Part::Process => process::train_and_predict(&mut bench),
-            Part::Linfa => svm::linfa(&mut bench),
+            Part::Linfa => linfa::fit_and_predict(&mut bench),
             Part::Scale => scale::all(&mut bench),
             Part::Labels => {
                 efficiency::labels(&mut bench.peer, &mut bench.report, &named, args.quick)

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -10,7 +10,8 @@ use ndarray::ArrayView2;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use wait_timeout::ChildExt;
+
+use super::command::{in_checkout, run};
 
 /// A Python process that runs the functions in `xtask/peers`.
 pub struct Peer {
@@ -96,34 +97,6 @@ impl Drop for Peer {
         // Waiting closes its input, upon which it ends. Its exit status no longer matters.
         let _ = self.process.wait();
     }
-}
-
-/// A path in the checkout.
-pub fn in_checkout(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
-}
-
-/// Runs `command` to its end, and returns what it printed.
-pub fn run(command: &mut Command) -> anyhow::Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output();
-    printed(command, output)
-}
-
-/// As [`run`], for a command that prints little, but gives up with `None` after `limit`.
-pub fn run_within(command: &mut Command, limit: Duration) -> anyhow::Result<Option<Vec<u8>>> {
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
-    if child.wait_timeout(limit)?.is_none() {
-        child.kill()?;
-        child.wait()?;
-        return Ok(None);
-    }
-    printed(command, child.wait_with_output()).map(Some)
-}
-
-fn printed(command: &Command, output: std::io::Result<Output>) -> anyhow::Result<Vec<u8>> {
-    let output = output.with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed");
-    Ok(output.stdout)
 }
 
 fn script(python: &Path, name: &str) -> Command {

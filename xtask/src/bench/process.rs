@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::peer::{in_checkout, run, run_within};
+use super::command::{in_checkout, run, run_within};
 use super::timing::{Ratios, ms, timed};
 use super::{Bench, USUAL_C, scale};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use al_data::Scaling;
-use al_loop::Learner;
+use al_loop::{Learner, RowId, Rows};
 use anyhow::Context;
 use clap::ValueEnum;
 use ndarray::Array2;
@@ -15,7 +15,7 @@ use rand_chacha::ChaCha8Rng;
 use svm_prob::SvmParams;
 
 use super::cases::{Case, accuracy};
-use super::peer::run;
+use super::command::run;
 use super::search::Rounds;
 use super::{Bench, USUAL_C};
 
@@ -75,43 +75,75 @@ pub fn run_in_child(problem: Problem) -> anyhow::Result<()> {
         cache_bytes: SvmParams::default().cache_bytes,
         ..case.params(USUAL_C)
     };
-    let (n_rows, result, n_support_vectors) =
-        if matches!(problem, Problem::SmallPool | Problem::LargePool) {
-            let mut rounds = Rounds::start(&case, params, 2000)?;
-            let result = format!(
-                "a round of 10 at 2,000 labels: {:.3} s",
-                rounds.mean_seconds(10, 10)?
-            );
-            (
-                case.n_rows(),
-                result,
-                rounds.active.trained()?.n_support_vectors().unwrap_or(0),
-            )
-        } else {
-            let n_rows = case.n_rows() - 10_000;
-            let (train, test) = case.features.view().split_at(ndarray::Axis(0), n_rows);
-            let start = Instant::now();
-            let model = params.fit(train, &case.classes[..n_rows])?;
-            let fit = start.elapsed().as_secs_f64();
-            let accuracy = accuracy(&model.predict(test)?, &case.classes[n_rows..]);
-            let predict = start.elapsed().as_secs_f64() - fit;
-            (
-                n_rows,
-                format!("fit {fit:.1} s; 10,000 rows in {predict:.2} s, accuracy {accuracy:.3}"),
-                model.n_support_vectors(),
-            )
-        };
+    let outcome = match problem {
+        Problem::SmallPool | Problem::LargePool => query(&case, params)?,
+        _ => fit_and_predict(&case, &params)?,
+    };
     let row = [
         case.name.to_owned(),
-        format!("{n_rows} x {}", case.features.ncols()),
+        format!("{} x {}", outcome.n_rows, case.features.ncols()),
         case.n_classes().to_string(),
-        result,
-        n_support_vectors.to_string(),
+        outcome.result,
+        outcome.n_support_vectors.to_string(),
         ((case.features.len() * size_of::<f32>()) >> 20).to_string(),
         peak_megabytes().map_or("unknown".into(), |peak| peak.to_string()),
     ];
     println!("{}", serde_json::to_string(&row)?);
     Ok(())
+}
+
+struct Outcome {
+    n_rows: usize,
+    result: String,
+    n_support_vectors: usize,
+}
+
+fn fit_and_predict(case: &Case, params: &SvmParams) -> anyhow::Result<Outcome> {
+    let n_rows = case.n_rows() - 10_000;
+    let (train, test) = case.features.view().split_at(ndarray::Axis(0), n_rows);
+    let start = Instant::now();
+    let model = params.fit(train, &case.classes[..n_rows])?;
+    let fit = start.elapsed().as_secs_f64();
+    let accuracy = accuracy(&model.predict(test)?, &case.classes[n_rows..]);
+    let predict = start.elapsed().as_secs_f64() - fit;
+    Ok(Outcome {
+        n_rows,
+        result: format!("fit {fit:.1} s; 10,000 rows in {predict:.2} s, accuracy {accuracy:.3}"),
+        n_support_vectors: model.n_support_vectors(),
+    })
+}
+
+/// Times rounds, and then checks the picks of further ones against the whole pool's scores.
+fn query(case: &Case, params: SvmParams) -> anyhow::Result<Outcome> {
+    const ROUNDS: usize = 10;
+    const BATCH_SIZE: usize = 10;
+    let mut rounds = Rounds::start(case, params, 2000)?;
+    let seconds = rounds.mean_seconds(ROUNDS, BATCH_SIZE)?;
+    let n_support_vectors = rounds.active.trained()?.n_support_vectors().unwrap_or(0);
+    let mut n_exact = 0;
+    for _ in 0..ROUNDS {
+        let picks = rounds.active.propose(BATCH_SIZE, &[])?;
+        let values = rounds.active.trained()?.probabilities(Rows::Pool)?.values();
+        let confidences = values.fold_axis(ndarray::Axis(1), 0.0, |top, &p| p.max(*top));
+        let mut unlabelled: Vec<RowId> = (0..case.n_rows()).map(RowId).collect();
+        unlabelled.retain(|&row| rounds.active.labels().get(row).is_none());
+        unlabelled.select_nth_unstable_by(BATCH_SIZE, |a, b| {
+            confidences[a.0].total_cmp(&confidences[b.0])
+        });
+        n_exact += picks
+            .iter()
+            .filter(|row| unlabelled[..BATCH_SIZE].contains(row))
+            .count();
+        picks.iter().try_for_each(|row| rounds.label(row.0))?;
+    }
+    let n_picks = ROUNDS * BATCH_SIZE;
+    Ok(Outcome {
+        n_rows: case.n_rows(),
+        result: format!(
+            "a round of 10 at 2,000 labels: {seconds:.3} s; {n_exact} of {n_picks} picks exact"
+        ),
+        n_support_vectors,
+    })
 }
 
 /// Classes of unit variance, whose means have a standard deviation of `spread` in each feature.

@@ -179,7 +179,7 @@ impl<'a> Rounds<'a> {
         Ok(start.elapsed().as_secs_f64() / count as f64)
     }
 
-    fn label(&mut self, row: usize) -> al_loop::Result<()> {
+    pub fn label(&mut self, row: usize) -> al_loop::Result<()> {
         self.labelled.push(row);
         self.active
             .set_label(RowId(row), Some(ClassId(self.classes[row])))

@@ -1,8 +1,6 @@
-//! SVM fit and predict beside LIBSVM, oneDAL and linfa-svm.
+//! SVM fit and predict beside LIBSVM and oneDAL.
 
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -10,7 +8,8 @@ use serde_json::json;
 use svm_prob::Model;
 
 use super::cases::{Case, accuracy};
-use super::peer::{Peer, in_checkout, run, run_within};
+use super::command::run;
+use super::peer::Peer;
 use super::timing::{Ratios, ms, timed};
 use super::{Bench, USUAL_C};
 
@@ -26,13 +25,13 @@ struct Theirs {
     objective: Option<f64>,
 }
 
-struct Ours {
-    fit: f64,
-    predict: f64,
+pub struct Ours {
+    pub fit: f64,
+    pub predict: f64,
     model: Model,
 }
 
-fn time_ours(case: &Case, c: f64) -> anyhow::Result<Ours> {
+pub fn time_ours(case: &Case, c: f64) -> anyhow::Result<Ours> {
     let (features, classes) = case.train();
     let (fit, model) = timed(|| case.params(c).fit(features, classes))?;
     let (predict, _) = timed(|| model.probabilities(case.test().0))?;
@@ -261,63 +260,5 @@ pub fn fit_in_child(case: &Case, model_file: &Path) -> anyhow::Result<()> {
     let ours = time_ours(case, USUAL_C)?;
     std::fs::write(model_file, serde_json::to_vec(&ours.model)?)?;
     println!("{}", json!([ours.fit, ours.predict]));
-    Ok(())
-}
-
-/// linfa-svm, on the cases that it finishes in time.
-pub fn linfa(bench: &mut Bench) -> anyhow::Result<()> {
-    const LIMIT: Duration = Duration::from_secs(15);
-    let target = in_checkout("target/peers/linfa");
-    let mut build = Command::new(env!("CARGO"));
-    build
-        .args(["build", "--release", "--quiet", "--manifest-path"])
-        .arg(in_checkout("xtask/peers/linfa/Cargo.toml"));
-    run(build.arg("--target-dir").arg(&target))?;
-
-    let (mut fits, mut predicts) = (Ratios::with_target(2.0), Ratios::with_target(2.0));
-    let mut rows = Vec::new();
-    for (case, _) in bench.cases_at_each_size() {
-        eprintln!("linfa: {}, {} rows", case.name, case.n_rows());
-        let ours = time_ours(&case, USUAL_C)?;
-        let (peer, (train, classes)) = (&mut bench.peer, case.train());
-        let arguments = json!({
-            "train": peer.array(train)?, "classes": classes, "test": peer.array(case.test().0)?,
-            "c_and_gamma": [USUAL_C, case.gamma()],
-        });
-        let case_file = peer.file("json", arguments.to_string().as_bytes())?;
-        let mut row = vec![case.name.to_owned(), case.n_rows().to_string()];
-        match run_within(
-            Command::new(target.join("release/linfa-peer")).arg(case_file),
-            LIMIT,
-        )? {
-            Some(printed) => {
-                let [fit, predict]: [f64; 2] = serde_json::from_slice(&printed)?;
-                row.extend([
-                    ms(fit),
-                    fits.cell(fit, ours.fit),
-                    ms(predict),
-                    predicts.cell(predict, ours.predict),
-                ]);
-            }
-            None => row.extend([
-                format!("not done in {LIMIT:?}"),
-                String::new(),
-                String::new(),
-                String::new(),
-            ]),
-        }
-        rows.push(row);
-    }
-    bench.report.block(format!(
-        "linfa-svm's times in ms, one pair after another, at C = {USUAL_C}. It uses one thread."
-    ));
-    bench
-        .report
-        .table(&["Data", "Rows", "Fit", "Ratio", "Predict", "Ratio"], rows);
-    bench.report.block(format!(
-        "{} {}",
-        fits.summary("Fit"),
-        predicts.summary("Predict")
-    ));
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::{Missing, plankton};
 
 /// One entry of the manifest.
 #[derive(Clone, Deserialize)]
-pub struct Dataset {
+pub struct Entry {
     pub name: String,
     /// Its place under `datasets/`, the mirror and the cache alike.
     pub file: PathBuf,
@@ -39,7 +39,7 @@ pub enum Supply {
     Mirror,
 }
 
-impl Dataset {
+impl Entry {
     /// Checks that `path` holds this data set, whole.
     pub fn verify(&self, path: &Path) -> anyhow::Result<()> {
         // Only the plankton archive has no fixed digest.
@@ -58,10 +58,10 @@ impl Dataset {
 }
 
 /// Every data set, in the manifest's order.
-pub fn all() -> &'static [Dataset] {
+pub fn all() -> &'static [Entry] {
     #[derive(Deserialize)]
     struct Manifest {
-        dataset: Vec<Dataset>,
+        dataset: Vec<Entry>,
     }
     static MANIFEST: LazyLock<Manifest> = LazyLock::new(|| {
         toml::from_str(include_str!("../../../datasets/manifest.toml"))
@@ -71,7 +71,7 @@ pub fn all() -> &'static [Dataset] {
 }
 
 /// The data set of this name.
-pub fn find(name: &str) -> Result<&'static Dataset, Missing> {
+pub fn find(name: &str) -> Result<&'static Entry, Missing> {
     all()
         .iter()
         .find(|dataset| dataset.name == name)

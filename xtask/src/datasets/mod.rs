@@ -2,6 +2,7 @@
 
 mod download;
 pub mod fetch;
+mod labelled;
 mod manifest;
 pub mod plankton;
 mod store;
@@ -10,6 +11,7 @@ mod tests;
 
 use std::path::PathBuf;
 
+pub use labelled::Dataset;
 pub use store::Missing;
 
 /// The checked file of a data set in the manifest, or how to get it.

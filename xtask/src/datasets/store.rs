@@ -10,7 +10,7 @@ use anyhow::Context;
 use tempfile::NamedTempFile;
 
 use super::download;
-use super::manifest::{Dataset, Supply};
+use super::manifest::{Entry, Supply};
 
 const MIRROR_VARIABLE: &str = "AL_DATA_MIRROR";
 
@@ -49,7 +49,7 @@ impl Store {
     }
 
     /// The first sound copy of `dataset`; a small one is downloaded if there is none.
-    pub fn locate(&self, dataset: &Dataset) -> Result<PathBuf, Missing> {
+    pub fn locate(&self, dataset: &Entry) -> Result<PathBuf, Missing> {
         let folders = [
             Some(&self.committed),
             self.mirror.as_ref(),
@@ -69,7 +69,7 @@ impl Store {
     }
 
     /// Makes `dataset` available without the mirror or a network, and says where it is.
-    pub fn fetch(&self, dataset: &Dataset) -> Result<PathBuf, Missing> {
+    pub fn fetch(&self, dataset: &Entry) -> Result<PathBuf, Missing> {
         let mut faults = Vec::new();
         if let Some(path) = first_sound_copy(dataset, [&self.committed, &self.cache], &mut faults) {
             return Ok(path);
@@ -89,7 +89,7 @@ impl Store {
         })
     }
 
-    fn download(&self, dataset: &Dataset) -> anyhow::Result<PathBuf> {
+    fn download(&self, dataset: &Entry) -> anyhow::Result<PathBuf> {
         let address = dataset.address.as_ref().context("it has no address")?;
         // The large archive is packed while the client waits.
         let patience = self.patience
@@ -104,7 +104,7 @@ impl Store {
     }
 
     /// Writes `source` into the cache, under its final name only once it is whole and checked.
-    fn admit(&self, dataset: &Dataset, mut source: impl Read) -> anyhow::Result<PathBuf> {
+    fn admit(&self, dataset: &Entry, mut source: impl Read) -> anyhow::Result<PathBuf> {
         let path = self.cache.join(&dataset.file);
         let folder = path.parent().expect("a cached file is inside the cache");
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
@@ -120,8 +120,8 @@ impl Store {
         Ok(path)
     }
 
-    fn missing(&self, dataset: &Dataset, faults: Vec<String>) -> Missing {
-        let Dataset { name, origin, .. } = dataset;
+    fn missing(&self, dataset: &Entry, faults: Vec<String>) -> Missing {
+        let Entry { name, origin, .. } = dataset;
         let reason = match &self.mirror {
             _ if !faults.is_empty() => faults.join("; "),
             Some(mirror) => format!("it is neither in the cache nor in {}", mirror.display()),
@@ -148,7 +148,7 @@ impl Store {
 
 /// Searches `folders` in order, and notes each damaged copy in `faults`.
 fn first_sound_copy<'a>(
-    dataset: &Dataset,
+    dataset: &Entry,
     folders: impl IntoIterator<Item = &'a PathBuf>,
     faults: &mut Vec<String>,
 ) -> Option<PathBuf> {

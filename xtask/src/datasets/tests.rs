@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
-use super::manifest::{self, Dataset, Supply};
+use super::manifest::{self, Entry, Supply};
 use super::plankton::{CLASS_NAMES, Plankton};
 use super::store::Store;
 
@@ -31,7 +31,7 @@ fn empty_store() -> (TempDir, Store) {
 }
 
 /// A data set whose loopback server answers one request, then hangs up or falls silent.
-fn served(supply: Supply, reply: &'static str, hang_up: bool) -> Dataset {
+fn served(supply: Supply, reply: &'static str, hang_up: bool) -> Entry {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}/abc", listener.local_addr().unwrap());
     thread::spawn(move || {
@@ -44,7 +44,7 @@ fn served(supply: Supply, reply: &'static str, hang_up: bool) -> Dataset {
             let _ = stream.read(&mut [0]);
         }
     });
-    Dataset {
+    Entry {
         name: "abc".into(),
         file: "abc.txt".into(),
         supply,

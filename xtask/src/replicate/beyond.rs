@@ -12,10 +12,10 @@ use al_plot::{Mark, Plot, Series};
 
 use super::baseline::Measure;
 use super::claim::{Claim, Figure, POSITIVE, Verdict};
-use super::data::Dataset;
 use super::output::Output;
 use super::report::Chapter;
 use super::{Effort, SEED, trials, yuan};
+use crate::datasets::Dataset;
 use crate::datasets::Missing;
 use crate::markdown::Markdown;
 

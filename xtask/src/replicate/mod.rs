@@ -3,7 +3,7 @@
 mod baseline;
 mod beyond;
 pub mod claim;
-pub mod data;
+
 mod luo;
 mod output;
 mod report;
@@ -15,8 +15,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 
-use self::data::Dataset;
 use self::output::Output;
+use crate::datasets::Dataset;
 use crate::datasets::Missing;
 
 /// The seed of everything that is drawn.

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use al_data::OutputFile;
 use al_plot::Plot;
 use anyhow::Context;
 
@@ -25,15 +26,9 @@ impl Output {
     /// Replaces the file `name` in one step, and returns its path.
     pub fn write(&self, name: &str, text: &str) -> anyhow::Result<PathBuf> {
         let path = self.folder.join(name);
-        // A plain `File` gets the usual permissions, where a temporary file's are private.
-        let builder = tempfile::Builder::new();
-        let written = builder
-            .make_in(&self.folder, |path| fs::File::create_new(path))
-            .and_then(|mut file| {
-                file.write_all(text.as_bytes())?;
-                Ok(file.persist(&path)?)
-            });
-        written.with_context(|| format!("cannot write {}", path.display()))?;
+        let mut file = OutputFile::create(&path, None::<&Path>)?;
+        file.write_all(text.as_bytes())?;
+        file.commit()?;
         Ok(path)
     }
 

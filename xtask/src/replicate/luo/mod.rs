@@ -7,9 +7,9 @@ mod write_up;
 
 use self::study::Study;
 use super::Effort;
-use super::data::Dataset;
 use super::output::Output;
 use super::report::Chapter;
+use crate::datasets::Dataset;
 use crate::markdown::Markdown;
 
 /// The stand-in for the paper's images, and a table that needs no download.

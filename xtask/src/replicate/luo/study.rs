@@ -12,9 +12,9 @@ use rand_chacha::ChaCha8Rng;
 use svm_prob::{Coupling, GridSearch, SvmParams};
 
 use super::two_class::{self, Case};
+use crate::datasets::Dataset;
 use crate::replicate::baseline::Measure;
 use crate::replicate::claim::{CONFIDENCE, Figure};
-use crate::replicate::data::Dataset;
 use crate::replicate::{Effort, SEED, trials};
 
 /// Rows of each class for the grid search, and again for validation.

@@ -5,8 +5,8 @@ use al_loop::{ClassId, Curve, Curves, Estimate, Experiment, HeldOut, Split};
 use svm_prob::SvmParams;
 
 use super::study::{ROWS_PER_CLASS, Strategy};
+use crate::datasets::Dataset;
 use crate::replicate::claim::{CONFIDENCE, Figure};
-use crate::replicate::data::Dataset;
 use crate::replicate::{SEED, trials};
 
 /// Initial rows of a pair's two classes. Starving one class gives an unbalanced first classifier.

@@ -10,9 +10,9 @@ pub use self::paper::SETS;
 use self::study::{Study, TRAININGS};
 use super::Effort;
 use super::baseline::Measure;
-use super::data::Dataset;
 use super::output::Output;
 use super::report::Chapter;
+use crate::datasets::Dataset;
 use crate::markdown::Markdown;
 
 /// Runs section 4 with each trainer, and writes the plots and `yuan.csv`.

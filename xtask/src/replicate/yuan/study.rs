@@ -12,8 +12,8 @@ use mlp::{MlpParams, Trainer};
 use ndarray::Axis;
 
 use super::paper::{SETS, Set};
+use crate::datasets::Dataset;
 use crate::replicate::claim::Figure;
-use crate::replicate::data::Dataset;
 use crate::replicate::{SEED, trials};
 
 /// The paper names no trainer or scaling. Each of these is one configuration for all four sets.

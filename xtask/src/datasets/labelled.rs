@@ -1,4 +1,4 @@
-//! The papers' data sets as labelled matrices.
+//! Data sets as labelled matrices.
 
 use std::path::Path;
 
@@ -8,8 +8,7 @@ use al_loop::{ClassId, Split, TrialData};
 use anyhow::Context;
 use ndarray::{Array2, Axis};
 
-use super::SEED;
-use crate::datasets::plankton::{CLASS_NAMES, Plankton};
+use super::plankton::{CLASS_NAMES, Plankton};
 
 /// Rows whose classes are all known.
 pub struct Dataset {
@@ -61,7 +60,7 @@ impl Dataset {
 
     /// Measures the features in `set` on the plankton images.
     pub fn plankton(name: &'static str, path: &Path, set: FeatureSet) -> anyhow::Result<Self> {
-        let plankton = Plankton::load(path, SEED)?;
+        let plankton = Plankton::load(path, 0)?;
         Ok(Self {
             name,
             description: format!("{} images from {}", plankton.images.len(), plankton.source),

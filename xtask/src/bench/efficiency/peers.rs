@@ -7,10 +7,11 @@ use serde_json::json;
 use super::protocol::{
     BATCH_SIZE, BUDGETS, Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference, split,
 };
-use crate::bench::peer::{Peer, in_checkout};
+use crate::bench::command::in_checkout;
+use crate::bench::peer::Peer;
+use crate::datasets::Dataset;
 use crate::markdown::Markdown;
 use crate::replicate::claim::Figure;
-use crate::replicate::data::Dataset;
 
 /// The keys of `CLASSIFIERS` in `xtask/peers/label_efficiency.py`.
 const CLASSIFIERS: [&str; 3] = ["svc", "logistic", "forest"];

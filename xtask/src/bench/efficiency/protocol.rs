@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::datasets;
-use crate::replicate::data::Dataset;
+use crate::datasets::Dataset;
 
 /// The tables that the recipe was developed on. Any other runs when `--data` names it.
 const TABLES: [&str; 6] = [
