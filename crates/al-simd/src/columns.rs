@@ -3,6 +3,7 @@
 use fearless_simd::{dispatch, f32x4, prelude::*};
 use ndarray::ArrayView1;
 
+use crate::queries::is_far;
 use crate::{Block, Space, WIDTH, level};
 
 /// The rows that form the columns of a kernel matrix, packed [`WIDTH`] to a strip.
@@ -51,6 +52,35 @@ impl Columns {
             transpose(simd, &projected, &mut self.blocks[strip..][..n_features], lane);
             self.blocks[strip + n_features].0[lane..][..GROUP].copy_from_slice(&offsets);
         });
+    }
+
+    /// Puts `row` at `index`, and moves the later rows up. `space` is the one that packed the others.
+    pub fn insert(&mut self, space: &Space, index: usize, row: ArrayView1<f32>) {
+        assert!(index <= self.len, "there is no gap among the rows");
+        let mut carried = Vec::with_capacity(self.n_features + 1);
+        let offset = space.project(row, &mut carried);
+        carried.push(offset);
+        self.len += 1;
+        self.blocks
+            .resize(self.n_strips() * carried.len(), Block::ZERO);
+        let mut lane = index % WIDTH;
+        for strip in self.blocks.chunks_mut(carried.len()).skip(index / WIDTH) {
+            for (Block(values), carried) in strip.iter_mut().zip(&mut carried) {
+                let last = values[WIDTH - 1];
+                values.copy_within(lane..WIDTH - 1, lane + 1);
+                values[lane] = std::mem::replace(carried, last);
+            }
+            lane = 0;
+        }
+    }
+
+    /// Whether the row at `index` gives the same bits as a query as it does as a column, with every
+    /// other row of which that is true.
+    pub fn is_symmetric(&self, space: &Space, index: usize) -> bool {
+        !is_far(
+            space.kernel(),
+            self.strip(index / WIDTH).offsets.0[index % WIDTH],
+        )
     }
 
     /// The number of rows packed.

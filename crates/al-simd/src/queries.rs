@@ -110,15 +110,6 @@ impl Queries {
         self.evaluate_strip(0..self.len(), columns.strip(strip), out, 1);
     }
 
-    pub(crate) fn any_far(&self) -> bool {
-        (0..self.len()).any(|row| self.is_far(row))
-    }
-
-    #[inline(always)]
-    fn is_far(&self, row: usize) -> bool {
-        matches!(self.kernel, Kernel::Rbf { .. }) && self.offsets[row] < -FAR
-    }
-
     /// Writes a block for each of `rows` to `out`, `stride` blocks apart.
     pub(crate) fn evaluate_strip(
         &self,
@@ -144,7 +135,7 @@ impl Queries {
         out: &mut [Block],
         stride: usize,
     ) {
-        let is_far = |row: usize| self.is_far(row);
+        let is_far = |row: usize| is_far(self.kernel, self.offsets[row]);
         let values = |row: usize| &self.values[row * self.n_features..][..self.n_features];
 
         for first in rows.clone().step_by(TILE_ROWS) {
@@ -174,6 +165,12 @@ impl Queries {
             }
         }
     }
+}
+
+/// Whether a query with this `-|x|²/2` takes the route by differences.
+#[inline(always)]
+pub(crate) fn is_far(kernel: Kernel, offset: f32) -> bool {
+    matches!(kernel, Kernel::Rbf { .. }) && offset < -FAR
 }
 
 impl Sparse {

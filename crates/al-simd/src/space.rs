@@ -121,9 +121,19 @@ impl Space {
             Some(values) => out.extend(values.iter().zip(axes).map(coordinate)),
             None => out.extend(row.iter().zip(axes).map(coordinate)),
         }
-        let coordinates = ArrayView1::from(&out[out.len() - row.len()..]);
-        -0.5 * coordinates.dot(&coordinates)
+        -0.5 * squared_norm(&out[out.len() - row.len()..])
     }
+}
+
+/// Eight running sums vectorise, and give the same bits at every level.
+#[inline(always)]
+fn squared_norm(values: &[f32]) -> f32 {
+    let (eights, rest) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for eight in eights {
+        sums = std::array::from_fn(|lane| sums[lane] + eight[lane] * eight[lane]);
+    }
+    rest.iter().map(|value| value * value).chain(sums).sum()
 }
 
 /// The row, column and value of the first feature that is not a number within [`MAX_MAGNITUDE`].

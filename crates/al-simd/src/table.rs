@@ -42,7 +42,7 @@ impl Table {
                         n_strips,
                     );
                 }
-                !queries.any_far()
+                (0..queries.len()).all(|lane| columns.is_symmetric(space, band * WIDTH + lane))
             })
             .collect();
 

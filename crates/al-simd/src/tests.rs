@@ -150,6 +150,21 @@ fn a_kernel_row_does_not_depend_on_its_batch_or_on_the_memory_order() {
 }
 
 #[test]
+fn inserting_rows_gives_the_columns_that_packing_would() {
+    let points = random((130, 5), 1.0);
+    let space = Space::new(RBF, points.view());
+    let late = [0, 63, 64, 100, 129];
+    let early = (0..130).filter(|row| !late.contains(row));
+    let mut columns = space.columns(early.map(|row| points.row(row)));
+    for row in late {
+        columns.insert(&space, row, points.row(row));
+    }
+    let mut matrix = vec![Block::ZERO; 130 * 3];
+    space.queries(points.rows()).evaluate(&columns, &mut matrix);
+    assert_eq!(matrix, kernel_matrix(&space, &points));
+}
+
+#[test]
 fn a_table_has_the_bits_of_rows_computed_one_by_one() {
     let mut points = random((200, 9), 1.0);
     points.row_mut(70).mapv_inplace(|value| value + 8.0);

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::cache::RowCache;
 use crate::dual::{Dual, Variable};
 use crate::points::{COSTLY, Points};
+use crate::rearrange::{gather, interleave};
 
 /// Rows that must be in the cache together to be summed; a whole number of summation runs.
 const SUMMED_TOGETHER: usize = 96;
@@ -18,6 +19,9 @@ const SMALL: usize = 2500;
 
 /// The same from the second fit on the same rows, since more fits will probably follow.
 const SMALL_IF_REFITTED: usize = 8000;
+
+/// Up to this many new examples are fitted in one by one.
+pub const FEW: usize = 16;
 
 /// Kernel rows of all examples. An example's position is its index among the variables.
 #[derive(Clone, Debug)]
@@ -80,9 +84,12 @@ impl<'a> Gram<'a> {
         let packed_bytes = n * self.points.features().ncols() * size_of::<f32>();
         let capacity =
             RowCache::rows_within(self.cache_bytes.saturating_sub(packed_bytes), n_strips);
-        let newcomers = (self.source == Source::Cached && capacity >= 2 * n)
-            .then(|| few_newcomers(&self.rows, variables))
-            .flatten();
+        if self.source == Source::Cached
+            && capacity >= 2 * n
+            && let Some(newcomers) = few_newcomers(&self.rows, variables)
+        {
+            return self.admit(variables, &newcomers);
+        }
         // With less room, fetching the missing rows of a sum could push out its other rows for ever.
         let roomy = capacity >= n.min(4 * SUMMED_TOGETHER);
         let has_table = roomy && self.points.table().is_some();
@@ -96,9 +103,6 @@ impl<'a> Gram<'a> {
                 self.points.pack(rows(), &mut self.columns);
                 self.value_cost = self.points.value_cost(rows());
             }
-        }
-        if let Some(newcomers) = newcomers {
-            return self.widen(variables, &newcomers);
         }
 
         let small = n <= if refitted { SMALL_IF_REFITTED } else { SMALL };
@@ -114,31 +118,59 @@ impl<'a> Gram<'a> {
             .reset(n, n_strips, if self.keeps_rows() { capacity } else { 0 });
     }
 
-    /// Fits the values of the examples at `newcomers` into the cached rows. Only free variables keep
-    /// theirs: nearly all of those move in the next fit, and few others do.
-    fn widen(&mut self, variables: &[Variable], newcomers: &[usize]) {
+    /// Adds the examples at `newcomers`, and fits their values into the cached rows. Only free
+    /// variables keep theirs: nearly all of those move in the next fit, and few others do.
+    fn admit(&mut self, variables: &[Variable], newcomers: &[usize]) {
+        for &position in newcomers {
+            let row = variables[position].row;
+            self.rows.insert(position, row);
+            self.diagonal
+                .insert(position, self.points.self_similarity(row));
+            self.columns.insert(
+                self.points.space(),
+                position,
+                self.points.features().row(row),
+            );
+        }
         let n = variables.len();
         std::mem::swap(&mut self.cache, &mut self.spare);
         self.cache.reset(n, n.div_ceil(WIDTH), n);
-        let known = (0..n).filter(|position| newcomers.binary_search(position).is_err());
-        let kept: Vec<(usize, usize)> = known
-            .enumerate()
-            .filter(|&(old, new)| self.spare.contains(old) && variables[new].is_free())
-            .collect();
+        self.fetch(newcomers);
 
-        let mut columns = Columns::default();
-        let rows = newcomers.iter().map(|&position| self.rows[position]);
-        self.points.pack(rows, &mut columns);
-        let mut values = Vec::new();
-        let rows = kept.iter().map(|&(_, position)| self.rows[position]);
-        self.points
-            .queries(rows)
-            .evaluate_on_strip(&columns, 0, &mut values);
-        for (&(old, new), values) in kept.iter().zip(&values) {
-            let old_row = &Block::flatten(self.spare.row(old))[..n - newcomers.len()];
-            let row = Block::flatten_mut(self.cache.insert(&[new]));
-            interleave(old_row, newcomers, &values.0, row);
+        let is_symmetric = |position| self.columns.is_symmetric(self.points.space(), position);
+        if !newcomers.iter().all(|&position| is_symmetric(position)) {
+            return;
         }
+        let known = (0..n).filter(|position| !newcomers.contains(position));
+        for (old, new) in known.enumerate() {
+            if self.spare.contains(old) && variables[new].is_free() && is_symmetric(new) {
+                let mut values = [0.0; FEW];
+                for (value, &newcomer) in values.iter_mut().zip(newcomers) {
+                    *value = Block::flatten(self.cache.row(newcomer))[new];
+                }
+                let old_row = &Block::flatten(self.spare.row(old))[..n - newcomers.len()];
+                let row = Block::flatten_mut(self.cache.insert(&[new]));
+                interleave(old_row, newcomers, &values, row);
+            }
+        }
+    }
+
+    /// `Kβ` at the example at `position`, from its own row.
+    pub fn kernel_sum(&mut self, position: usize, variables: &[Variable]) -> f64 {
+        let mut computed = Vec::new();
+        let row = if self.keeps_rows() {
+            if !self.cache.contains(position) {
+                self.fetch(&[position]);
+            }
+            self.cache.row(position)
+        } else {
+            computed.resize(self.columns.n_strips(), Block::ZERO);
+            let queries = self.points.queries([self.rows[position]].into_iter());
+            queries.evaluate(&self.columns, &mut computed);
+            &computed
+        };
+        let terms = Block::flatten(row).iter().zip(variables);
+        terms.map(|(&value, v)| f64::from(value) * v.beta).sum()
     }
 
     /// Each example's kernel with itself.
@@ -258,45 +290,16 @@ impl<'a> Gram<'a> {
 }
 
 /// The positions of the `variables` that `rows` lacks, if it has all others and nothing else, and
-/// they fit one strip.
+/// they are [`FEW`].
 fn few_newcomers(rows: &[usize], variables: &[Variable]) -> Option<Vec<usize>> {
     let n_newcomers = variables
         .len()
         .checked_sub(rows.len())
-        .filter(|&n| n <= WIDTH)?;
+        .filter(|&n| n <= FEW)?;
     let mut rows = rows.iter().peekable();
     let newcomers: Vec<usize> = (0..variables.len())
         .filter(|&position| rows.next_if_eq(&&variables[position].row).is_none())
         .take(n_newcomers + 1)
         .collect();
     (newcomers.len() == n_newcomers).then_some(newcomers)
-}
-
-/// Fills `out` with `values` at `positions`, with `others` between them, and then with zeros.
-fn interleave(mut others: &[f32], positions: &[usize], values: &[f32], out: &mut [f32]) {
-    let mut next = 0;
-    for (&position, &value) in positions.iter().zip(values) {
-        let (before, after) = others.split_at(position - next);
-        out[next..position].copy_from_slice(before);
-        out[position] = value;
-        (others, next) = (after, position + 1);
-    }
-    let (rest, padding) = out[next..].split_at_mut(others.len());
-    rest.copy_from_slice(others);
-    padding.fill(0.0);
-}
-
-/// Fills `out` with the values of `row` at `indices`, and then with zeros.
-pub fn gather(row: &[f32], indices: &[usize], out: &mut [Block]) {
-    let (values, padding) = Block::flatten_mut(out).split_at_mut(indices.len());
-    // Four at a time, the loop's own bookkeeping no longer outweighs the loads.
-    let ((fours, rest), (index_fours, index_rest)) =
-        (values.as_chunks_mut::<4>(), indices.as_chunks::<4>());
-    for (values, indices) in fours.iter_mut().zip(index_fours) {
-        *values = indices.map(|index| row[index]);
-    }
-    for (value, &index) in rest.iter_mut().zip(index_rest) {
-        *value = row[index];
-    }
-    padding.fill(0.0);
 }

@@ -3,7 +3,7 @@
 use al_simd::{Columns, WIDTH};
 
 use crate::dual::{Dual, Example, Variable};
-use crate::gram::Gram;
+use crate::gram::{FEW, Gram};
 
 /// Gradients are summed afresh once their updates add up to this many times the solution. Errors
 /// left by a large `C` would otherwise be magnified when a small one is scaled up again.
@@ -158,22 +158,23 @@ fn impose_limits(variables: &mut [Variable], limits: &[f64]) -> Vec<(usize, f64)
 }
 
 /// Sums the gradients of the variables at `positions` from the support vectors.
-fn score(dual: &mut Dual, positions: &[usize], gram: &Gram) {
-    if positions.is_empty() {
-        return;
-    }
-    let support = dual.support();
-
-    let mut columns = Columns::default();
-    gram.points().pack(
-        positions
+fn score(dual: &mut Dual, positions: &[usize], gram: &mut Gram) {
+    let sums = if positions.len() <= FEW {
+        gram.bind(&dual.variables);
+        let sum = |&position: &usize| gram.kernel_sum(position, &dual.variables);
+        positions.iter().map(sum).collect()
+    } else {
+        let mut columns = Columns::default();
+        let rows = positions
             .iter()
-            .map(|&position| dual.variables[position].row),
-        &mut columns,
-    );
-    let mut sums = vec![[0.0; WIDTH]; columns.n_strips()];
-    gram.points().add_kernel_sums(&support, &columns, &mut sums);
-    for (&position, sum) in positions.iter().zip(sums.as_flattened()) {
+            .map(|&position| dual.variables[position].row);
+        gram.points().pack(rows, &mut columns);
+        let mut sums = vec![[0.0; WIDTH]; columns.n_strips()];
+        gram.points()
+            .add_kernel_sums(&dual.support(), &columns, &mut sums);
+        sums.into_flattened()
+    };
+    for (&position, sum) in positions.iter().zip(sums) {
         let variable = &mut dual.variables[position];
         variable.gradient = variable.label() - sum;
     }

@@ -161,7 +161,9 @@ fn neither_the_cache_size_nor_the_thread_count_changes_a_bit() {
 
 #[test]
 fn cached_rows_stay_exact_as_examples_join() {
-    let (features, examples) = waves(400, 5, 30.0);
+    let (mut features, examples) = waves(400, 5, 30.0);
+    // A row so far out that its kernel values are computed another way.
+    features.row_mut(3).fill(4.0);
     let points = Points::new(features.view(), Kernel::Rbf { gamma: 1.0 }).unwrap();
     let grow = |cache_bytes| {
         let params = SolverParams {
@@ -169,7 +171,7 @@ fn cached_rows_stay_exact_as_examples_join() {
             ..Default::default()
         };
         let (mut solver, mut dual) = (Solver::new(&points, params).unwrap(), Dual::default());
-        // Newcomers land all over the list: one, a few, a strip of them, and too many.
+        // Newcomers land all over the list: one, a few, and too many to fit in.
         for count in [120, 121, 122, 128, 129, 140, 204, 205, 300, 301, 400] {
             let joined = examples.iter().filter(|e| e.row * 7 % 400 < count);
             solver
