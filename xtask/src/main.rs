@@ -3,6 +3,7 @@
 mod bench;
 mod datasets;
 
+mod figure;
 mod markdown;
 mod replicate;
 

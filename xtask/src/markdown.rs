@@ -10,6 +10,20 @@ impl Markdown {
         self.0.extend([text.as_ref().trim_end(), "\n\n"]);
     }
 
+    /// Adds a table whose header is `corner` and then `columns`.
+    pub fn table_with_corner(
+        &mut self,
+        corner: &str,
+        columns: impl IntoIterator<Item: ToString>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) {
+        let columns: Vec<String> = columns.into_iter().map(|name| name.to_string()).collect();
+        let header = [corner]
+            .into_iter()
+            .chain(columns.iter().map(String::as_str));
+        self.table(&Vec::from_iter(header), rows);
+    }
+
     /// Adds a table.
     pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
         let mut text = format!(

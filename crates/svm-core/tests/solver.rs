@@ -187,7 +187,7 @@ fn cached_rows_stay_exact_as_examples_join() {
 
 #[test]
 fn rounding_does_not_pile_up_as_the_cost_swings() {
-    let (features, mut examples) = waves(300, 1, 1.0);
+    let (features, mut examples) = waves(300, 2, 1.0);
     let points = Points::new(features.view(), Kernel::Rbf { gamma: 0.7 }).unwrap();
     let mut solver = Solver::new(&points, SolverParams::default()).unwrap();
     let mut dual = Dual::default();

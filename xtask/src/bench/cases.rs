@@ -2,13 +2,13 @@
 
 use al_data::Scaling;
 use ndarray::{Array2, ArrayView2, Axis, s};
-use rand::SeedableRng;
+use ndarray_rand::rand_distr::StandardNormal;
 use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use svm_prob::{Kernel, SvmParams};
 
-use crate::datasets;
-use crate::datasets::Dataset;
+use crate::datasets::{self, Dataset};
 
 /// The cases, by their names in `datasets/manifest.toml`.
 pub const NAMES: [&str; 9] = [
@@ -53,6 +53,27 @@ impl Case {
             features: features.select(Axis(0), &order),
             classes: order.iter().map(|&row| data.classes[row].0).collect(),
         }))
+    }
+
+    /// Classes of unit variance, whose means have a standard deviation of `spread` in each feature.
+    pub fn gaussians(
+        name: &'static str,
+        n_rows: usize,
+        n_features: usize,
+        n_classes: usize,
+        spread: f32,
+    ) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        let mut normal = || rng.sample::<f32, _>(StandardNormal);
+        let means = Array2::from_shape_simple_fn((n_classes, n_features), || spread * normal());
+        let features = Array2::from_shape_fn((n_rows, n_features), |(row, feature)| {
+            means[[row % n_classes, feature]] + normal()
+        });
+        Self {
+            name,
+            features,
+            classes: (0..n_rows).map(|row| row % n_classes).collect(),
+        }
     }
 
     /// The first `n_rows` rows, or all if there are fewer.

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
+use super::cases::{Case, accuracy};
 use super::command::{in_checkout, run, run_within};
 use super::timing::{Ratios, ms, timed};
-use super::{Bench, USUAL_C, scale};
+use super::{Bench, USUAL_C};
 
 pub fn train_and_predict(bench: &mut Bench) -> anyhow::Result<()> {
     run(Command::new(env!("CARGO"))
@@ -17,7 +18,7 @@ pub fn train_and_predict(bench: &mut Bench) -> anyhow::Result<()> {
         .current_dir(in_checkout("Cargo.toml").with_file_name("")))?;
     let al = std::env::current_exe()?.with_file_name("al");
 
-    let case = scale::gaussians("", 330_000, 32, 5, 1.0);
+    let case = Case::gaussians("", 330_000, 32, 5, 1.0);
     let mut text: String = (0..case.features.ncols())
         .map(|feature| format!("x{feature},"))
         .collect();
@@ -85,7 +86,7 @@ pub fn train_and_predict(bench: &mut Bench) -> anyhow::Result<()> {
     }
 
     let (ours, theirs) = (predictions(&our_output)?, predictions(&their_output)?);
-    let agreement = super::cases::accuracy(&ours, &theirs);
+    let agreement = accuracy(&ours, &theirs);
     bench.require(
         agreement > 0.999,
         "the whole processes' predictions differ".into(),

@@ -9,9 +9,6 @@ use al_loop::{Learner, RowId, Rows};
 use anyhow::Context;
 use clap::ValueEnum;
 use ndarray::Array2;
-use ndarray_rand::rand_distr::StandardNormal;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use svm_prob::SvmParams;
 
 use super::cases::{Case, accuracy};
@@ -66,10 +63,10 @@ pub fn all(bench: &mut Bench) -> anyhow::Result<()> {
 pub fn run_in_child(problem: Problem) -> anyhow::Result<()> {
     let case = match problem {
         Problem::Fashion => fashion()?,
-        Problem::TwoClasses => gaussians("Two classes", 210_000, 16, 2, 0.5),
-        Problem::ManyClasses => gaussians("Many classes", 34_000, 32, 120, 0.8),
-        Problem::SmallPool => gaussians("Pool", 100_000, 32, 5, 0.3),
-        Problem::LargePool => gaussians("Pool", 1_000_000, 32, 5, 0.3),
+        Problem::TwoClasses => Case::gaussians("Two classes", 210_000, 16, 2, 0.5),
+        Problem::ManyClasses => Case::gaussians("Many classes", 34_000, 32, 120, 0.8),
+        Problem::SmallPool => Case::gaussians("Pool", 100_000, 32, 5, 0.3),
+        Problem::LargePool => Case::gaussians("Pool", 1_000_000, 32, 5, 0.3),
     };
     let params = SvmParams {
         cache_bytes: SvmParams::default().cache_bytes,
@@ -144,27 +141,6 @@ fn query(case: &Case, params: SvmParams) -> anyhow::Result<Outcome> {
         ),
         n_support_vectors,
     })
-}
-
-/// Classes of unit variance, whose means have a standard deviation of `spread` in each feature.
-pub fn gaussians(
-    name: &'static str,
-    n_rows: usize,
-    n_features: usize,
-    n_classes: usize,
-    spread: f32,
-) -> Case {
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut normal = || rng.sample::<f32, _>(StandardNormal);
-    let means = Array2::from_shape_simple_fn((n_classes, n_features), || spread * normal());
-    let features = Array2::from_shape_fn((n_rows, n_features), |(row, feature)| {
-        means[[row % n_classes, feature]] + normal()
-    });
-    Case {
-        name,
-        features,
-        classes: (0..n_rows).map(|row| row % n_classes).collect(),
-    }
 }
 
 /// The 60,000 training images and then the 10,000 test images, z-scored.

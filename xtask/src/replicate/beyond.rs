@@ -11,12 +11,12 @@ use al_loop::{
 use al_plot::{Mark, Plot, Series};
 
 use super::baseline::Measure;
-use super::claim::{Claim, Figure, POSITIVE, Verdict};
+use super::claim::{Claim, POSITIVE, Verdict};
 use super::output::Output;
 use super::report::Chapter;
 use super::{Effort, SEED, trials, yuan};
-use crate::datasets::Dataset;
-use crate::datasets::Missing;
+use crate::datasets::{Dataset, Missing};
+use crate::figure::Figure;
 use crate::markdown::Markdown;
 
 /// Labels in the start, and in each later round, on plankton.
@@ -41,7 +41,7 @@ pub fn load_plankton(missing: &mut Vec<Missing>) -> anyhow::Result<Option<Datase
         missing.push(Missing {
             name: "the embedding model".into(),
             reason: error.to_string(),
-            remedy: "See docs/images.md".into(),
+            remedy: "see docs/images.md".into(),
         });
         return Ok(None);
     }
@@ -146,9 +146,7 @@ fn tiny_budgets(
             "accuracy",
             average("auto")?,
         ));
-        let column =
-            |selector: usize| Estimate::from_iter(set.published.map(|row| row[selector].0)).mean;
-        let published = (0..4).map(column).fold(0.0, f64::max);
+        let published = set.published_averages().into_iter().fold(0.0, f64::max);
         let auto = Figure::from(average("auto")?);
         verdict = verdict.min(auto.within(published..f64::INFINITY));
         means.push(auto.value);

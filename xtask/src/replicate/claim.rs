@@ -3,10 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use al_loop::{Estimate, Interval, LabelSaving};
+use al_loop::Interval;
 
-/// The level of every interval in the report, unless it says otherwise.
-pub const CONFIDENCE: f64 = 0.95;
+use crate::figure::Figure;
 
 pub const POSITIVE: Range<f64> = 0.0..f64::INFINITY;
 pub const NEGATIVE: Range<f64> = f64::NEG_INFINITY..0.0;
@@ -30,21 +29,7 @@ pub enum Verdict {
     Holds,
 }
 
-/// A measured figure with its interval.
-#[derive(Clone, Copy)]
-pub struct Figure {
-    pub value: f64,
-    pub interval: Option<Interval>,
-}
-
 impl Figure {
-    pub fn at(estimate: Estimate, confidence: f64) -> Self {
-        Self {
-            value: estimate.mean,
-            interval: estimate.interval(confidence),
-        }
-    }
-
     /// Whether the true value lies in `claimed`: it does if the whole interval does, and does not
     /// if none of the interval does.
     pub fn within(self, claimed: Range<f64>) -> Verdict {
@@ -56,38 +41,6 @@ impl Figure {
                 Verdict::DoesNotHold
             }
             _ => Verdict::Undecided,
-        }
-    }
-
-    /// A difference in accuracy, in signed percentage points.
-    pub fn points(self) -> String {
-        self.show(|value| format!("{:+.2}", 100.0 * value))
-    }
-
-    /// The figure to so many decimal places.
-    pub fn places(self, places: usize) -> String {
-        self.show(|value| format!("{value:.places$}"))
-    }
-
-    fn show(self, number: impl Fn(f64) -> String) -> String {
-        let ends = self
-            .interval
-            .map(|ends| format!(" [{}, {}]", number(ends.low), number(ends.high)));
-        number(self.value) + &ends.unwrap_or_default()
-    }
-}
-
-impl From<Estimate> for Figure {
-    fn from(estimate: Estimate) -> Self {
-        Self::at(estimate, CONFIDENCE)
-    }
-}
-
-impl From<LabelSaving> for Figure {
-    fn from(saving: LabelSaving) -> Self {
-        Self {
-            value: saving.ratio(),
-            interval: saving.ratio_interval,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 mod baseline;
 mod beyond;
-pub mod claim;
+mod claim;
 
 mod luo;
 mod output;

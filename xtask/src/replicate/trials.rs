@@ -4,7 +4,7 @@ use al_loop::{Curves, Experiment, Round, Trial};
 use al_plot::Point;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::claim::CONFIDENCE;
+use crate::figure::CONFIDENCE;
 
 /// More points than this would add to a plot's size and not to what it shows.
 const PLOTTED_ROUNDS: usize = 200;

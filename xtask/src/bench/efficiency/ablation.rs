@@ -7,8 +7,8 @@ use al_loop::{DensityHybrid, Random, Uncertainty};
 use svm_prob::Tuner;
 
 use super::protocol::{Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference};
+use crate::figure::Figure;
 use crate::markdown::Markdown;
-use crate::replicate::claim::Figure;
 
 /// Runs end here: the parts matter most early, and the later rounds take two thirds of the time.
 const BUDGET: usize = 200;
@@ -94,15 +94,7 @@ pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> a
         protocol.n_trials
     ));
     let names = protocol.tables.iter().map(|table| table.name);
-    report.table(
-        &Vec::from_iter(
-            ["Recipe"]
-                .into_iter()
-                .chain(names)
-                .chain(["Change", "Classes", "Gap"]),
-        ),
-        rows,
-    );
+    report.table_with_corner("Recipe", names.chain(["Change", "Classes", "Gap"]), rows);
     Ok(())
 }
 

@@ -10,8 +10,8 @@ use super::protocol::{
 use crate::bench::command::in_checkout;
 use crate::bench::peer::Peer;
 use crate::datasets::Dataset;
+use crate::figure::Figure;
 use crate::markdown::Markdown;
-use crate::replicate::claim::Figure;
 
 /// The keys of `CLASSIFIERS` in `xtask/peers/label_efficiency.py`.
 const CLASSIFIERS: [&str; 3] = ["svc", "logistic", "forest"];
@@ -78,15 +78,7 @@ pub fn labels(
         overall.points()
     ));
     report.block("`auto` by number of labels, and in brackets its mean confidence less its accuracy on the unlabelled pool:");
-    let budgets = BUDGETS.map(|budget| budget.to_string());
-    report.table(
-        &Vec::from_iter(
-            ["Data"]
-                .into_iter()
-                .chain(budgets.iter().map(String::as_str)),
-        ),
-        curves,
-    );
+    report.table_with_corner("Data", BUDGETS, curves);
     Ok(())
 }
 

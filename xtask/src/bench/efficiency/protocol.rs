@@ -11,8 +11,7 @@ use al_loop::{
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::datasets;
-use crate::datasets::Dataset;
+use crate::datasets::{self, Dataset};
 
 /// The tables that the recipe was developed on. Any other runs when `--data` names it.
 const TABLES: [&str; 6] = [

@@ -4,13 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use al_loop::{ActiveLoop, AutoLearner, AutoParams, ClassId, DiverseMargin, Herding};
-use ndarray::{Array2, Axis};
-use ndarray_rand::RandomExt;
-use ndarray_rand::rand_distr::StandardNormal;
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 
 use super::protocol::BATCH_SIZE;
+use crate::bench::cases::Case;
 use crate::markdown::Markdown;
 
 /// Rows, features, classes, and labels to begin with.
@@ -49,13 +45,13 @@ pub fn rounds(report: &mut Markdown) -> anyhow::Result<()> {
 
 fn time(sizes: [usize; 4]) -> anyhow::Result<Vec<String>> {
     let [n_rows, n_features, n_classes, n_labels] = sizes;
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let truth: Vec<_> = (0..n_rows).map(|row| row % n_classes).collect();
     // Any two centres are about four deviations apart.
-    let centres = Array2::<f32>::random_using((n_classes, n_features), StandardNormal, &mut rng)
-        * (8.0 / n_features as f32).sqrt();
-    let pool = Array2::<f32>::random_using((n_rows, n_features), StandardNormal, &mut rng)
-        + centres.select(Axis(0), &truth);
+    let spread = (8.0 / n_features as f32).sqrt();
+    let Case {
+        features: pool,
+        classes: truth,
+        ..
+    } = Case::gaussians("", n_rows, n_features, n_classes, spread);
     let new_loop = || -> anyhow::Result<_> {
         let learner = AutoLearner::new(AutoParams::default(), pool.view())?;
         Ok(

@@ -4,7 +4,8 @@ use al_loop::{Curve, Estimate, Interval};
 
 use super::study::Strategy::{LeastConfidence, Random};
 use super::study::{Setting, Study, support_vector_slope};
-use crate::replicate::claim::{Claim, Figure, NEGATIVE, POSITIVE, Verdict};
+use crate::figure::Figure;
+use crate::replicate::claim::{Claim, NEGATIVE, POSITIVE, Verdict};
 
 const GOOD_START: Setting = Setting::single(200);
 const FAIR_START: Setting = Setting::single(50);

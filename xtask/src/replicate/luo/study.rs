@@ -13,8 +13,8 @@ use svm_prob::{Coupling, GridSearch, SvmParams};
 
 use super::two_class::{self, Case};
 use crate::datasets::Dataset;
+use crate::figure::{CONFIDENCE, Figure};
 use crate::replicate::baseline::Measure;
-use crate::replicate::claim::{CONFIDENCE, Figure};
 use crate::replicate::{Effort, SEED, trials};
 
 /// Rows of each class for the grid search, and again for validation.

@@ -6,7 +6,7 @@ use svm_prob::SvmParams;
 
 use super::study::{ROWS_PER_CLASS, Strategy};
 use crate::datasets::Dataset;
-use crate::replicate::claim::{CONFIDENCE, Figure};
+use crate::figure::{CONFIDENCE, Figure};
 use crate::replicate::{SEED, trials};
 
 /// Initial rows of a pair's two classes. Starving one class gives an unbalanced first classifier.

@@ -10,8 +10,9 @@ use super::study::{
     ROWS_PER_CLASS, SETTINGS, Setting, Strategy, Study, support_vector_slope, support_vectors,
 };
 use super::two_class;
+use crate::figure::Figure;
 use crate::markdown::Markdown;
-use crate::replicate::claim::{Figure, NEGATIVE, Verdict};
+use crate::replicate::claim::{NEGATIVE, Verdict};
 use crate::replicate::output::Output;
 use crate::replicate::trials::mean_curve;
 
@@ -221,11 +222,6 @@ fn two_class_section(study: &Study, body: &mut Markdown) {
         study.two_class.len(),
     ));
     let starts = two_class::STARTS.map(|[first, second]| format!("From {first} + {second}"));
-    let header = Vec::from_iter(
-        ["Classes"]
-            .into_iter()
-            .chain(starts.iter().map(String::as_str)),
-    );
     let rows = study.two_class.chunks(starts.len()).map(|cases| {
         let cells = cases.iter().map(|case| {
             let [first, second] = case.initial_recalls;
@@ -244,5 +240,5 @@ fn two_class_section(study: &Study, body: &mut Markdown) {
             .chain(cells)
             .collect()
     });
-    body.table(&header, rows);
+    body.table_with_corner("Classes", starts, rows);
 }

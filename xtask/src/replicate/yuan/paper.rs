@@ -16,6 +16,16 @@ pub struct Set {
     pub published: [[(f64, f64); 4]; 4],
 }
 
+impl Set {
+    /// Each selector's published accuracy, averaged over the budgets.
+    pub fn published_averages(&self) -> [f64; 4] {
+        std::array::from_fn(|selector| {
+            let means = self.published.iter().map(|row| row[selector].0);
+            means.sum::<f64>() / self.published.len() as f64
+        })
+    }
+}
+
 pub const SETS: [Set; 4] = [
     Set {
         name: "iris",

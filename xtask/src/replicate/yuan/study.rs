@@ -13,7 +13,7 @@ use ndarray::Axis;
 
 use super::paper::{SETS, Set};
 use crate::datasets::Dataset;
-use crate::replicate::claim::Figure;
+use crate::figure::Figure;
 use crate::replicate::{SEED, trials};
 
 /// The paper names no trainer or scaling. Each of these is one configuration for all four sets.

@@ -6,9 +6,9 @@ use al_loop::Estimate;
 use al_plot::{Mark, Plot, Point, Series};
 
 use super::study::Selector::{self, Border, Centre, Hybrid, Random};
-use super::study::{Cell, Outcome, Study};
+use super::study::{Cell, Outcome, Study, Training};
+use crate::figure::Figure;
 use crate::markdown::Markdown;
-use crate::replicate::claim::Figure;
 use crate::replicate::output::Output;
 use crate::replicate::trials::mean_curve;
 
@@ -55,70 +55,69 @@ pub fn sections(studies: &[Study], body: &mut Markdown, output: &Output) -> anyh
         studies[0].outcomes[0].trials.len()
     ));
     agreement(studies, body, output)?;
-    for (position, Outcome { set, .. }) in studies[0].outcomes.iter().enumerate() {
-        let outcomes: Vec<_> = studies
+    for position in 0..studies[0].outcomes.len() {
+        let outcomes = studies
             .iter()
-            .map(|study| (study.training, &study.outcomes[position]))
-            .collect();
-        body.block(format!("### Table {}: {}", set.table, set.name));
-        let paper_averages = Selector::ALL.map(|selector| {
-            Estimate::from_iter(set.published.map(|row| row[selector as usize].0)).mean
-        });
-
-        let published = set.published.as_flattened().iter().copied();
-        let mut rows = table_rows(
-            "paper",
-            &set.budgets,
-            published,
-            paper_averages.map(|mean| format!("{mean:.3}")),
-        );
-        let paper_differences = DIFFERENCES.map(|(a, b)| Figure {
-            value: paper_averages[a as usize] - paper_averages[b as usize],
-            interval: None,
-        });
-        let mut differences = vec![Vec::from_iter(
-            ["paper".into()]
-                .into_iter()
-                .chain(paper_differences.map(Figure::points)),
-        )];
-        let mut plots = Vec::new();
-        for (training, outcome) in outcomes {
-            let mut averages = Vec::new();
-            for selector in Selector::ALL {
-                averages.push(
-                    Figure::from(
-                        outcome
-                            .curves(selector)?
-                            .estimate(|curve| outcome.average(curve)),
-                    )
-                    .places(3),
-                );
-            }
-            let measured = outcome
-                .cells()?
-                .into_iter()
-                .map(|cell| (cell.measured.mean, cell.measured.sd));
-            rows.extend(table_rows(training.name, &set.budgets, measured, averages));
-            let paired = DIFFERENCES
-                .into_iter()
-                .map(|(a, b)| outcome.difference(a, b).map(Figure::points));
-            differences.push(
-                [Ok(training.name.into())]
-                    .into_iter()
-                    .chain(paired)
-                    .collect::<anyhow::Result<_>>()?,
-            );
-            let name = format!("yuan-{}-{}", set.name, training.name);
-            plots.push(output.plot(&name, &learning_curves(outcome, training.title)?)?);
-        }
-        body.table(&["", "T", "RS", "CS", "BS", "HS"], rows);
-        let names = DIFFERENCES.map(|(a, b)| format!("{} - {}", a.code(), b.code()));
-        body.table(
-            &Vec::from_iter([""].into_iter().chain(names.iter().map(String::as_str))),
-            differences,
-        );
-        body.block(plots.join("\n"));
+            .map(|study| (study.training, &study.outcomes[position]));
+        table_section(&Vec::from_iter(outcomes), body, output)?;
     }
+    Ok(())
+}
+
+/// One of the paper's tables, beside each trainer's outcome on the same data set.
+fn table_section(
+    outcomes: &[(&Training, &Outcome)],
+    body: &mut Markdown,
+    output: &Output,
+) -> anyhow::Result<()> {
+    let set = &outcomes[0].1.set;
+    let averages = set.published_averages();
+    let published = set.published.as_flattened().iter().copied();
+    let mut rows = table_rows(
+        "paper",
+        &set.budgets,
+        published,
+        averages.map(|mean| format!("{mean:.3}")),
+    );
+    let mut differences = vec![vec!["paper".to_owned()]];
+    for (a, b) in DIFFERENCES {
+        let value = averages[a as usize] - averages[b as usize];
+        differences[0].push(
+            Figure {
+                value,
+                interval: None,
+            }
+            .points(),
+        );
+    }
+
+    let mut plots = Vec::new();
+    for (training, outcome) in outcomes {
+        let mut averages = Vec::new();
+        for selector in Selector::ALL {
+            let average = outcome
+                .curves(selector)?
+                .estimate(|curve| outcome.average(curve));
+            averages.push(Figure::from(average).places(3));
+        }
+        let cells = outcome.cells()?.into_iter();
+        let measured = cells.map(|cell| (cell.measured.mean, cell.measured.sd));
+        rows.extend(table_rows(training.name, &set.budgets, measured, averages));
+
+        let mut row = vec![training.name.to_owned()];
+        for (a, b) in DIFFERENCES {
+            row.push(outcome.difference(a, b)?.points());
+        }
+        differences.push(row);
+        let name = format!("yuan-{}-{}", set.name, training.name);
+        plots.push(output.plot(&name, &learning_curves(outcome, training.title)?)?);
+    }
+
+    body.block(format!("### Table {}: {}", set.table, set.name));
+    body.table(&["", "T", "RS", "CS", "BS", "HS"], rows);
+    let names = DIFFERENCES.map(|(a, b)| format!("{} - {}", a.code(), b.code()));
+    body.table_with_corner("", names, differences);
+    body.block(plots.join("\n"));
     Ok(())
 }
 
