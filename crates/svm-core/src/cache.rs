@@ -61,6 +61,39 @@ impl RowCache {
         &self.blocks
     }
 
+    /// Forgets the rows whose keys fail `keep`. The cache must have room for every key.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        for slot in (0..self.key_of_slot.len()).rev() {
+            let key = self.key_of_slot[slot] as usize;
+            if !keep(key) {
+                let last = self.key_of_slot.len() - 1;
+                self.slot_of_key[self.key_of_slot[last] as usize] = slot as u32;
+                self.slot_of_key[key] = ABSENT;
+                self.key_of_slot.swap_remove(slot);
+                let last_row = last * self.row_blocks..(last + 1) * self.row_blocks;
+                self.blocks.copy_within(last_row, slot * self.row_blocks);
+            }
+        }
+        self.next_slot = self.key_of_slot.len();
+    }
+
+    /// Adds a key with no row, and a column with each row's `value`. Later keys and columns move up
+    /// by one, into the rows' padding.
+    pub fn insert_column(&mut self, column: usize, value: impl Fn(usize) -> f32) {
+        self.capacity += 1;
+        self.slot_of_key.insert(column, ABSENT);
+        for (key, row) in self
+            .key_of_slot
+            .iter_mut()
+            .zip(self.blocks.chunks_mut(self.row_blocks))
+        {
+            *key += u32::from(*key as usize >= column);
+            let row = Block::flatten_mut(row);
+            row.copy_within(column..row.len() - 1, column + 1);
+            row[column] = value(*key as usize);
+        }
+    }
+
     /// Room for the rows of `keys`, which are distinct and absent, for the caller to fill.
     pub fn insert(&mut self, keys: &[usize]) -> &mut [Block] {
         assert!(keys.len() <= self.capacity, "a batch fits the cache");

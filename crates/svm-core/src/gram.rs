@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use crate::cache::RowCache;
 use crate::dual::{Dual, Variable};
 use crate::points::{COSTLY, Points};
-use crate::rearrange::{gather, interleave};
 
 /// Rows that must be in the cache together to be summed; a whole number of summation runs.
 const SUMMED_TOGETHER: usize = 96;
@@ -33,8 +32,7 @@ pub struct Gram<'a> {
     diagonal: Vec<f32>,
     source: Source,
     cache: RowCache,
-    /// The cache's other buffer, into which its rows move when examples join.
-    spare: RowCache,
+
     value_cost: usize,
     sums: Vec<Sums>,
     terms: Vec<Term>,
@@ -61,7 +59,7 @@ impl<'a> Gram<'a> {
             diagonal: Vec::new(),
             source: Source::Computed,
             cache: RowCache::default(),
-            spare: RowCache::default(),
+
             value_cost: 0,
             sums: Vec::new(),
             terms: Vec::new(),
@@ -85,10 +83,15 @@ impl<'a> Gram<'a> {
         let capacity =
             RowCache::rows_within(self.cache_bytes.saturating_sub(packed_bytes), n_strips);
         if self.source == Source::Cached
-            && capacity >= 2 * n
+            && capacity >= n
+            && n_strips == self.columns.n_strips()
             && let Some(newcomers) = few_newcomers(&self.rows, variables)
         {
-            return self.admit(variables, &newcomers);
+            for position in newcomers {
+                self.admit(position, variables[position].row);
+            }
+            // Nearly all free variables move in the next fit, and few others do.
+            return self.cache.retain(|position| variables[position].is_free());
         }
         // With less room, fetching the missing rows of a sum could push out its other rows for ever.
         let roomy = capacity >= n.min(4 * SUMMED_TOGETHER);
@@ -113,46 +116,31 @@ impl<'a> Gram<'a> {
         } else {
             Source::Computed
         };
-        self.spare = RowCache::default();
+
         self.cache
             .reset(n, n_strips, if self.keeps_rows() { capacity } else { 0 });
     }
 
-    /// Adds the examples at `newcomers`, and fits their values into the cached rows. Only free
-    /// variables keep theirs: nearly all of those move in the next fit, and few others do.
-    fn admit(&mut self, variables: &[Variable], newcomers: &[usize]) {
-        for &position in newcomers {
-            let row = variables[position].row;
-            self.rows.insert(position, row);
-            self.diagonal
-                .insert(position, self.points.self_similarity(row));
-            self.columns.insert(
-                self.points.space(),
-                position,
-                self.points.features().row(row),
-            );
-        }
-        let n = variables.len();
-        std::mem::swap(&mut self.cache, &mut self.spare);
-        self.cache.reset(n, n.div_ceil(WIDTH), n);
-        self.fetch(newcomers);
+    /// Adds `row` as the example at `position`, and fits its values into the cached rows.
+    fn admit(&mut self, position: usize, row: usize) {
+        let Self {
+            points,
+            columns,
+            cache,
+            ..
+        } = self;
+        let space = points.space();
+        self.rows.insert(position, row);
+        self.diagonal.insert(position, points.self_similarity(row));
+        columns.insert(space, position, points.features().row(row));
 
-        let is_symmetric = |position| self.columns.is_symmetric(self.points.space(), position);
-        if !newcomers.iter().all(|&position| is_symmetric(position)) {
-            return;
-        }
-        let known = (0..n).filter(|position| !newcomers.contains(position));
-        for (old, new) in known.enumerate() {
-            if self.spare.contains(old) && variables[new].is_free() && is_symmetric(new) {
-                let mut values = [0.0; FEW];
-                for (value, &newcomer) in values.iter_mut().zip(newcomers) {
-                    *value = Block::flatten(self.cache.row(newcomer))[new];
-                }
-                let old_row = &Block::flatten(self.spare.row(old))[..n - newcomers.len()];
-                let row = Block::flatten_mut(self.cache.insert(&[new]));
-                interleave(old_row, newcomers, &values, row);
-            }
-        }
+        let mut values = vec![Block::ZERO; columns.n_strips()];
+        points
+            .queries([row].into_iter())
+            .evaluate(columns, &mut values);
+        cache.insert_column(position, |key| Block::flatten(&values)[key]);
+        let mirrors = columns.is_symmetric(space, position);
+        cache.retain(|key| mirrors && columns.is_symmetric(space, key));
     }
 
     /// `Kβ` at the example at `position`, from its own row.
@@ -302,4 +290,19 @@ fn few_newcomers(rows: &[usize], variables: &[Variable]) -> Option<Vec<usize>> {
         .take(n_newcomers + 1)
         .collect();
     (newcomers.len() == n_newcomers).then_some(newcomers)
+}
+
+/// Fills `out` with the values of `row` at `indices`, and then with zeros.
+pub fn gather(row: &[f32], indices: &[usize], out: &mut [Block]) {
+    let (values, padding) = Block::flatten_mut(out).split_at_mut(indices.len());
+    // Four at a time, the loop's own bookkeeping no longer outweighs the loads.
+    let ((fours, rest), (index_fours, index_rest)) =
+        (values.as_chunks_mut::<4>(), indices.as_chunks::<4>());
+    for (values, indices) in fours.iter_mut().zip(index_fours) {
+        *values = indices.map(|index| row[index]);
+    }
+    for (value, &index) in rest.iter_mut().zip(index_rest) {
+        *value = row[index];
+    }
+    padding.fill(0.0);
 }

@@ -5,7 +5,7 @@ mod dual;
 mod error;
 mod gram;
 mod points;
-mod rearrange;
+
 mod smo;
 mod solver;
 mod sweeps;

@@ -5,8 +5,7 @@ use fearless_simd::{Simd, dispatch};
 
 use crate::cache::RowCache;
 use crate::dual::Variable;
-use crate::gram::Gram;
-use crate::rearrange::gather;
+use crate::gram::{Gram, gather};
 use crate::sweeps::Sweeps;
 use crate::working_set::WorkingSet;
 

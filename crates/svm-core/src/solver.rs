@@ -79,8 +79,8 @@ impl<'a> Solver<'a> {
 
     /// The most memory that a solver holds after fitting `n_examples`, if its cache has no limit.
     pub fn bytes_needed(points: &Points, n_examples: usize) -> usize {
-        // Two buffers for the kernel matrix, one for the working set's block, and the packed rows.
-        let values_per_row = 3 * n_examples + points.features().ncols();
+        // The kernel matrix, the working set's block of it, and the packed rows.
+        let values_per_row = 2 * n_examples + points.features().ncols();
         size_of::<Self>() + (n_examples + WIDTH) * values_per_row * size_of::<f32>()
     }
 

@@ -1,5 +1,10 @@
 //! Which support vectors have their kernel values stored, and where.
 
+use std::cmp::Reverse;
+
+/// Rounds in which a row was not needed, after which its slot counts as abandoned.
+const PATIENCE: u64 = 30;
+
 /// A limited number of slots, given to the training rows that were needed most recently.
 #[derive(Clone, Debug, Default)]
 pub struct RowSlots {
@@ -53,20 +58,22 @@ impl RowSlots {
         self.rows[row].1
     }
 
-    /// Gives slots to the plan's fresh rows: empty ones first, then those idle for longest.
+    /// Gives slots to the plan's fresh rows: abandoned ones, then empty ones, then those idle for
+    /// longest. Reuse comes first, since values that lie close together are read faster.
     ///
     /// A row that this round needs is never pushed out. When a round needs more rows than there
     /// are slots, the same ones therefore stay, and are of use in the next round too.
     pub fn admit(&mut self, plan: &mut Plan, capacity: usize) {
-        plan.destinations
-            .extend((plan.n_stored..capacity).take(plan.fresh.len()));
+        let idle_rounds = |slot: usize| self.round - self.rows[self.holders[slot]].0;
+        let abandoned = (0..plan.n_stored).filter(|&slot| idle_rounds(slot) >= PATIENCE);
+        let vacant = abandoned.chain(plan.n_stored..capacity);
+        plan.destinations.extend(vacant.take(plan.fresh.len()));
         let n_homeless = plan.fresh.len() - plan.destinations.len();
         if n_homeless > 0 {
-            let last_needed = |&slot: &usize| self.rows[self.holders[slot]].0;
             let mut idle: Vec<usize> = (0..plan.n_stored)
-                .filter(|slot| last_needed(slot) < self.round)
+                .filter(|&slot| (1..PATIENCE).contains(&idle_rounds(slot)))
                 .collect();
-            idle.sort_unstable_by_key(last_needed);
+            idle.sort_unstable_by_key(|&slot| Reverse(idle_rounds(slot)));
             plan.destinations.extend(idle.into_iter().take(n_homeless));
         }
         for (&row, &slot) in plan.fresh.iter().zip(&plan.destinations) {
