@@ -40,6 +40,10 @@ impl RowCache {
         self.next_slot = 0;
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     #[inline]
     pub fn slot(&self, key: usize) -> Option<u32> {
         Some(self.slot_of_key[key]).filter(|&slot| slot != ABSENT)

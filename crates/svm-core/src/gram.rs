@@ -161,6 +161,13 @@ impl<'a> Gram<'a> {
         terms.map(|(&value, v)| f64::from(value) * v.beta).sum()
     }
 
+    /// Stops keeping rows if `n_rows` of them, all about to be used twice, would not fit.
+    pub fn expect_rows(&mut self, n_rows: usize) {
+        if self.source == Source::Cached && n_rows > self.cache.capacity() {
+            self.source = Source::Computed;
+        }
+    }
+
     /// Each example's kernel with itself.
     pub fn diagonal(&self) -> &[f32] {
         &self.diagonal

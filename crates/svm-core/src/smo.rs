@@ -150,16 +150,27 @@ impl Smo {
 
     #[inline(never)]
     fn load_missing(&mut self, index: usize, gram: &mut Gram, set: &WorkingSet) {
+        let gradient = self.sweeps.gradient();
         if !gram.keeps_rows() {
-            let queries = gram.points().queries([set.members[index].row].into_iter());
-            return queries.evaluate(&self.columns, self.cache.insert(&[index]));
+            // The rows that a step needs must not push one another out.
+            let size = gram.batch_size().min(self.cache.capacity() / 3);
+            let batch = likely_needed(index, size, set, gradient, |index| {
+                self.cache.contains(index)
+            });
+            let rows = batch.iter().map(|&index| set.members[index].row);
+            return gram
+                .points()
+                .queries(rows)
+                .evaluate(&self.columns, self.cache.insert(&batch));
         }
         let position = set.positions[index];
-        if !gram.cache().contains(position) {
-            match gram.batch_size() {
-                1 => gram.fetch(&[position]),
-                _ => gram.fetch(&likely_needed(index, gram, set, self.sweeps.gradient())),
-            }
+        let is_cached = |index: usize| gram.cache().contains(set.positions[index]);
+        if !is_cached(index) {
+            let mut batch = likely_needed(index, gram.batch_size(), set, gradient, is_cached);
+            batch
+                .iter_mut()
+                .for_each(|index| *index = set.positions[*index]);
+            gram.fetch(&batch);
         }
         if !self.borrows_rows {
             let full_row = Block::flatten(gram.cache().row(position));
@@ -192,33 +203,33 @@ fn transfer(wanted: f64, rising: &mut Variable, falling: &mut Variable) -> f64 {
     step
 }
 
-/// The position of member `needed`, and of the uncached members most likely to be needed next.
-fn likely_needed(needed: usize, gram: &Gram, set: &WorkingSet, gradient: &[f32]) -> Vec<usize> {
-    let WorkingSet { positions, members } = set;
-    let mut batch = vec![positions[needed]];
-    let n_extra = gram.batch_size() - 1;
+/// Up to `size` members: `needed`, and those not yet cached that are most likely to be needed next.
+fn likely_needed(
+    needed: usize,
+    size: usize,
+    WorkingSet { members, .. }: &WorkingSet,
+    gradient: &[f32],
+    is_cached: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    if size <= 1 {
+        return vec![needed];
+    }
     let free = || (0..members.len()).filter(|&index| members[index].is_free());
     let bias = free().map(|index| gradient[index]).sum::<f32>() / free().count().max(1) as f32;
-    let mut candidates: Vec<(f32, usize)> = (0..members.len())
-        .filter(|&index| index != needed && !gram.cache().contains(positions[index]))
-        .map(|index| {
-            let excess = gradient[index] - bias;
-            let violation = match (members[index].may_rise(), members[index].may_fall()) {
-                (true, true) => f32::INFINITY,
-                (true, false) => excess,
-                (false, _) => -excess,
-            };
-            (violation, positions[index])
-        })
-        .collect();
-    if candidates.len() > n_extra {
-        candidates.select_nth_unstable_by(n_extra, |a, b| b.0.total_cmp(&a.0));
+    let urgency = |index: usize| {
+        let excess = gradient[index] - bias;
+        match (members[index].may_rise(), members[index].may_fall()) {
+            // A free variable is nearly sure to move.
+            (true, true) => 1.0 + excess.abs(),
+            (true, false) => excess,
+            (false, _) => -excess,
+        }
+    };
+    let others = (0..members.len()).filter(|&index| index != needed && !is_cached(index));
+    let mut others: Vec<(f32, usize)> = others.map(|index| (urgency(index), index)).collect();
+    if others.len() >= size {
+        others.select_nth_unstable_by(size - 1, |a, b| b.0.total_cmp(&a.0));
     }
-    batch.extend(
-        candidates
-            .iter()
-            .take(n_extra)
-            .map(|&(_, position)| position),
-    );
-    batch
+    let others = others.into_iter().map(|(_, index)| index);
+    [needed].into_iter().chain(others).take(size).collect()
 }

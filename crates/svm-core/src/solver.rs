@@ -9,7 +9,7 @@ use crate::dual::Variable;
 use crate::gram::Gram;
 use crate::smo::{Goal, Smo};
 use crate::warm_start::carry_over;
-use crate::working_set::{MAX_DIRECT, Selector, WorkingSet};
+use crate::working_set::{MAX_DIRECT, Moves, Selector, WorkingSet};
 use crate::{Dual, Error, Example, Points};
 
 /// A pass ends after this many steps a member, before its `f32` gradients can drift.
@@ -58,8 +58,7 @@ pub struct Solver<'a> {
     selector: Selector,
     smo: Smo,
     set: WorkingSet,
-    /// Positions, each with what its `β` gained in the last pass.
-    changes: Vec<(usize, f64)>,
+    moves: Moves,
 }
 
 impl<'a> Solver<'a> {
@@ -73,7 +72,7 @@ impl<'a> Solver<'a> {
             selector: Selector::default(),
             smo: Smo::default(),
             set: WorkingSet::default(),
-            changes: Vec::new(),
+            moves: Moves::default(),
         })
     }
 
@@ -104,7 +103,8 @@ impl<'a> Solver<'a> {
 
     fn optimise(&mut self, dual: &mut Dual, tolerance: f64, max_iterations: u64) -> Report {
         let mut iterations = 0;
-        let mut n_recruited = 0;
+        self.moves.changes.clear();
+        self.moves.n_recruited = 0;
         loop {
             let survey = dual.survey();
             let gap = survey.gap();
@@ -122,7 +122,7 @@ impl<'a> Solver<'a> {
                 self.gram.bind(variables);
             }
             self.selector
-                .select(variables, survey, n_recruited, &mut self.set);
+                .select(variables, survey, &self.moves, &mut self.set);
             let n_members = self.set.members.len();
             // Solving a working set exactly is wasted while rows outside it are still far off.
             let enough = if n_members < variables.len() {
@@ -135,18 +135,19 @@ impl<'a> Solver<'a> {
                 max_steps: (max_iterations - iterations).min(STEPS_PER_MEMBER * n_members as u64),
             };
             iterations += self.solve_working_set(variables, goal);
-            n_recruited = self.adopt_working_set(variables);
-            if self.changes.is_empty() {
+            self.set.apply(variables, &mut self.moves);
+            if self.moves.changes.is_empty() {
                 // The tolerance is finer than the arithmetic.
                 return report;
             }
-            self.gram.propagate(&self.changes, dual);
+            self.gram.propagate(&self.moves.changes, dual);
         }
     }
 
     /// Returns the number of steps taken.
     fn solve_working_set(&mut self, variables: &[Variable], goal: Goal) -> u64 {
         if self.set.members.len() <= MAX_DIRECT {
+            self.gram.expect_rows(self.set.members.len());
             let cache_bytes = block_bytes(self.params);
             return self
                 .smo
@@ -163,24 +164,8 @@ impl<'a> Solver<'a> {
             members: part.variables,
         };
         self.gram.bind(variables);
+        self.gram.expect_rows(self.set.members.len());
         report.iterations
-    }
-
-    /// Copies the members' `β` back and lists the changes. Returns how many left a bound.
-    fn adopt_working_set(&mut self, variables: &mut [Variable]) -> usize {
-        // Every entry is written, and kept only if the list advances: there is no branch to mispredict.
-        self.changes.resize(self.set.members.len(), (0, 0.0));
-        let (mut n_changes, mut n_recruited) = (0, 0);
-        for (&position, member) in self.set.positions.iter().zip(&self.set.members) {
-            let variable = &mut variables[position];
-            let moved = member.beta != variable.beta;
-            self.changes[n_changes] = (position, member.beta - variable.beta);
-            n_changes += usize::from(moved);
-            n_recruited += usize::from(moved & !variable.is_free());
-            variable.beta = member.beta;
-        }
-        self.changes.truncate(n_changes);
-        n_recruited
     }
 }
 

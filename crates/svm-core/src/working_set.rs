@@ -22,9 +22,38 @@ pub struct WorkingSet {
     pub members: Vec<Variable>,
 }
 
+/// What a pass did, which guides the choice for the next.
+#[derive(Clone, Debug, Default)]
+pub struct Moves {
+    /// Positions, each with what its `β` gained.
+    pub changes: Vec<(usize, f64)>,
+    /// How many of those were at a bound.
+    pub n_recruited: usize,
+}
+
+impl WorkingSet {
+    /// Copies the members' `β` to `variables`, and makes `moves` the difference.
+    pub fn apply(&self, variables: &mut [Variable], moves: &mut Moves) {
+        // Every entry is written, and kept only if the list advances: there is no branch to mispredict.
+        moves.changes.resize(self.members.len(), (0, 0.0));
+        let (mut n_changes, mut n_recruited) = (0, 0);
+        for (&position, member) in self.positions.iter().zip(&self.members) {
+            let variable = &mut variables[position];
+            let moved = member.beta != variable.beta;
+            moves.changes[n_changes] = (position, member.beta - variable.beta);
+            n_changes += usize::from(moved);
+            n_recruited += usize::from(moved & !variable.is_free());
+            variable.beta = member.beta;
+        }
+        moves.changes.truncate(n_changes);
+        moves.n_recruited = n_recruited;
+    }
+}
+
 /// Chooses every free variable, and the bounded ones that are nearest to leaving their bound.
 ///
-/// The free ones hold the boundary in place: without them, each pass would undo the last.
+/// The free ones hold the boundary in place: without them, each pass would undo the last. Where
+/// they are too many, those that moved most in the last pass do that job.
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
     chosen: Vec<bool>,
@@ -33,46 +62,66 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Makes `set` the next working set. `n_recruited` bounded variables moved in the last pass.
+    /// Makes `set` the working set that follows the `last` pass.
     pub fn select(
         &mut self,
         variables: &[Variable],
         survey: Survey,
-        n_recruited: usize,
+        last: &Moves,
         set: &mut WorkingSet,
     ) {
         let WorkingSet { positions, members } = set;
         positions.clear();
         members.clear();
-        let (n, n_free, bias) = (variables.len(), survey.n_free, survey.bias());
-        let per_side = places_per_side(n, survey, n_recruited);
-        // Too many free variables for SMO still make a problem of their own, if it is far smaller.
-        let keep_free = n_free <= MAX_FREE || 2 * (n_free + 2 * per_side) <= n;
-        let (n_kept, per_side) = if keep_free {
-            (n_free, per_side)
-        } else {
-            (0, MAX_FREE / 2)
-        };
+        let (n, n_free) = (variables.len(), survey.n_free);
+        let mut per_side = places_per_side(n, survey, last.n_recruited);
         // Choosing, and copying the chosen rows' block, costs more than sweeps of twice the length.
-        if n <= 2 * (n_kept + 2 * per_side + WIDTH) && n <= MAX_FREE {
+        if n <= 2 * (n_free + 2 * per_side + WIDTH) && n <= MAX_FREE {
             positions.extend(0..n);
             return members.extend_from_slice(variables);
         }
 
         self.chosen.clear();
-        self.risers.resize(n, 0);
-        self.fallers.resize(n, 0);
+        // Too many free variables for SMO still make a problem of their own, if it is far smaller.
+        if n_free <= MAX_FREE || 2 * (n_free + 2 * per_side) <= n {
+            self.chosen.extend(variables.iter().map(Variable::is_free));
+        } else {
+            self.choose_largest_moves(variables, last);
+            per_side = MAX_FREE / 4;
+        }
+        self.choose_violators(variables, survey.bias(), per_side);
+
+        positions.resize(n, 0);
+        let mut n_chosen = 0;
+        for (position, &chosen) in self.chosen.iter().enumerate() {
+            positions[n_chosen] = position;
+            n_chosen += usize::from(chosen);
+        }
+        positions.truncate(n_chosen);
+        members.extend(positions.iter().map(|&position| variables[position]));
+    }
+
+    fn choose_largest_moves(&mut self, variables: &[Variable], last: &Moves) {
+        let mut moves = last.changes.clone();
+        moves.retain(|&(position, _)| variables[position].is_free());
+        moves.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        self.chosen.resize(variables.len(), false);
+        for &(position, _) in moves.iter().take(MAX_FREE / 2) {
+            self.chosen[position] = true;
+        }
+    }
+
+    /// Adds the `per_side` others that most want to rise, and those that most want to fall.
+    fn choose_violators(&mut self, variables: &[Variable], bias: f64, per_side: usize) {
+        self.risers.resize(variables.len(), 0);
+        self.fallers.resize(variables.len(), 0);
         let (mut n_risers, mut n_fallers) = (0, 0);
-        for (position, variable) in variables.iter().enumerate() {
-            // Every entry is written, and kept only if its list advances: there is no branch to mispredict.
-            let (may_rise, may_fall) = (variable.may_rise(), variable.may_fall());
-            let kept = keep_free & may_rise & may_fall;
+        for (position, (variable, &chosen)) in variables.iter().zip(&self.chosen).enumerate() {
             let excess = (variable.gradient - bias) as f32;
-            self.chosen.push(kept);
             self.risers[n_risers] = rank(excess, position);
             self.fallers[n_fallers] = rank(-excess, position);
-            n_risers += usize::from(may_rise & !kept);
-            n_fallers += usize::from(may_fall & !kept);
+            n_risers += usize::from(variable.may_rise() & !chosen);
+            n_fallers += usize::from(variable.may_fall() & !chosen);
         }
         for ranks in [&mut self.risers[..n_risers], &mut self.fallers[..n_fallers]] {
             if ranks.len() > per_side {
@@ -82,14 +131,6 @@ impl Selector {
                 self.chosen[(rank as u32).reverse_bits() as usize] = true;
             }
         }
-        positions.resize(n_kept + 2 * per_side + 1, 0);
-        let mut n_chosen = 0;
-        for (position, &chosen) in self.chosen.iter().enumerate() {
-            positions[n_chosen] = position;
-            n_chosen += usize::from(chosen);
-        }
-        positions.truncate(n_chosen);
-        members.extend(positions.iter().map(|&position| variables[position]));
     }
 }
 
