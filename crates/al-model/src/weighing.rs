@@ -2,7 +2,9 @@
 
 use al_loop::Relevance;
 use ndarray::{ArrayView2, Axis};
-use rand::Rng;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use svm_prob::{SvmParams, Tuned, stratified_folds};
 
 use crate::Result;
@@ -34,8 +36,8 @@ pub(crate) fn cross_validate_weighted(
     let features = features.select(Axis(0), &plain.rows);
     let truth: Vec<_> = plain.rows.iter().map(|&row| labels[row]).collect();
     let folds = stratified_folds(&truth, n_folds, rng);
-    let (mut weighed, mut n_right) = (plain.clone(), 0);
-    for fold in 0..n_folds {
+    let seed = rng.random();
+    let predict_fold = |fold: usize| -> Result<Option<Vec<(usize, usize)>>> {
         let (held_out, kept): (Vec<_>, Vec<_>) =
             (0..folds.len()).partition(|&at| folds[at] == fold);
         let classes: Vec<_> = kept.iter().map(|&at| truth[at]).collect();
@@ -43,22 +45,31 @@ pub(crate) fn cross_validate_weighted(
             return Ok(None);
         }
         let [test, train] = [&held_out, &kept].map(|part| features.select(Axis(0), part));
-        let params = weighted(&plain.params, train.view(), &classes, rng)?;
+        let mut params = weighted(
+            &plain.params,
+            train.view(),
+            &classes,
+            &mut ChaCha8Rng::seed_from_u64(seed),
+        )?;
+        params.cache_bytes /= n_folds;
         let predictions = params.fit(train.view(), &classes)?.predict(test.view())?;
-        for (at, class) in held_out.into_iter().zip(predictions) {
+        Ok(Some(held_out.into_iter().zip(predictions).collect()))
+    };
+    let by_fold: Result<Option<Vec<_>>> = (0..n_folds).into_par_iter().map(predict_fold).collect();
+    Ok(by_fold?.map(|by_fold| {
+        let (mut weighed, mut n_right) = (plain.clone(), 0);
+        for (at, class) in by_fold.into_iter().flatten() {
             weighed.predictions[at] = class;
             n_right += usize::from(class == truth[at]);
         }
-    }
-    weighed.accuracy = n_right as f64 / truth.len() as f64;
-    Ok(Some(weighed))
+        weighed.accuracy = n_right as f64 / truth.len() as f64;
+        weighed
+    }))
 }
 
 #[cfg(test)]
 mod tests {
     use ndarray::Array2;
-    use rand::SeedableRng;
-    use rand_chacha::ChaCha8Rng;
     use svm_prob::Tuner;
 
     use super::*;

@@ -1,5 +1,7 @@
 //! The benchmark's data sets, scaled and shuffled.
 
+use std::fmt::Write;
+
 use al_data::Scaling;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use ndarray_rand::rand_distr::StandardNormal;
@@ -108,6 +110,20 @@ impl Case {
 
     pub fn gamma(&self) -> f64 {
         1.0 / self.features.ncols() as f64
+    }
+
+    /// A table with a header, whose last column is `label`.
+    pub fn to_csv(&self) -> anyhow::Result<String> {
+        let mut text: String = (0..self.features.ncols())
+            .map(|feature| format!("x{feature},"))
+            .collect();
+        text += "label\n";
+        for (row, class) in self.features.rows().into_iter().zip(&self.classes) {
+            row.iter()
+                .try_for_each(|value| write!(text, "{value:.6},"))?;
+            writeln!(text, "{class}")?;
+        }
+        Ok(text)
     }
 
     /// The settings that the peers get too.

@@ -12,6 +12,21 @@ pub fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
+/// Builds the `al` program, and says where it is.
+pub fn build_al() -> anyhow::Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    build.args([
+        "build",
+        "--release",
+        "--quiet",
+        "--package",
+        "al-cli",
+        "--manifest-path",
+    ]);
+    run(build.arg(in_checkout("Cargo.toml")))?;
+    Ok(std::env::current_exe()?.with_file_name("al"))
+}
+
 /// Runs `command` to its end, and returns what it printed.
 pub fn run(command: &mut Command) -> anyhow::Result<Vec<u8>> {
     let output = command.stderr(Stdio::inherit()).output();

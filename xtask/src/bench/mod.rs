@@ -2,6 +2,7 @@
 
 mod cases;
 mod command;
+mod commands;
 mod components;
 mod efficiency;
 mod linfa;
@@ -58,6 +59,8 @@ enum Part {
     Shape,
     /// `al train` and `al predict` on 100 MB, beside pandas and the faster SVM
     Process,
+    /// Each command of `al` on a small and a large table
+    Commands,
     /// SVM fit and predict, beside linfa-svm
     Linfa,
     /// Time and memory on large problems
@@ -156,6 +159,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             Part::Mlp => components::mlp(&mut bench),
             Part::Shape => components::shape(&mut bench),
             Part::Process => process::train_and_predict(&mut bench),
+            Part::Commands => commands::all(&mut bench.report),
             Part::Linfa => linfa::fit_and_predict(&mut bench),
             Part::Scale => scale::all(&mut bench),
             Part::Labels => {

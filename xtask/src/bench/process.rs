@@ -1,6 +1,5 @@
 //! `al train` and `al predict` as whole processes, beside pandas and a peer.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -8,26 +7,14 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 
 use super::cases::{Case, accuracy};
-use super::command::{in_checkout, run, run_within};
+use super::command::{build_al, run, run_within};
 use super::timing::{Ratios, ms, timed};
 use super::{Bench, USUAL_C};
 
 pub fn train_and_predict(bench: &mut Bench) -> anyhow::Result<()> {
-    run(Command::new(env!("CARGO"))
-        .args(["build", "--release", "--quiet", "--package", "al-cli"])
-        .current_dir(in_checkout("Cargo.toml").with_file_name("")))?;
-    let al = std::env::current_exe()?.with_file_name("al");
-
+    let al = build_al()?;
     let case = Case::gaussians("", 330_000, 32, 5, 1.0);
-    let mut text: String = (0..case.features.ncols())
-        .map(|feature| format!("x{feature},"))
-        .collect();
-    text += "label\n";
-    for (row, class) in case.features.rows().into_iter().zip(&case.classes) {
-        row.iter()
-            .try_for_each(|value| write!(text, "{value:.6},"))?;
-        writeln!(text, "{class}")?;
-    }
+    let text = case.to_csv()?;
     let data = bench.peer.file("csv", text.as_bytes())?;
     let (model, our_output, their_output) = (
         bench.peer.file("json", &[])?,

@@ -5,8 +5,9 @@ use ndarray::{Array2, ArrayViewMut2, Axis};
 
 /// The inverse of a symmetric `matrix`, or `None` if after rounding it is not positive definite.
 pub fn inverse(matrix: Array2<f64>) -> Option<Array2<f64>> {
-    let factor = whitening(matrix)?;
-    Some(factor.t().dot(&factor))
+    let mut factor = whitening(matrix)?;
+    square(factor.view_mut());
+    Some(factor)
 }
 
 /// The inverse of the Cholesky factor: the lower triangular `W` with `W matrix Wᵀ = I`.
@@ -21,10 +22,7 @@ fn whiten(mut matrix: ArrayViewMut2<f64>) -> Option<()> {
         matrix.mapv_inplace(|pivot| pivot.sqrt().recip());
         return matrix.iter().all(|value| value.is_finite()).then_some(());
     }
-    let half = matrix.nrows() / 2;
-    let (top, bottom) = matrix.split_at(Axis(0), half);
-    let (mut first, mut above) = top.split_at(Axis(1), half);
-    let (mut below, mut second) = bottom.split_at(Axis(1), half);
+    let [mut first, mut above, mut below, mut second] = quarters(matrix);
     whiten(first.view_mut())?;
     let factor = below.dot(&first.t());
     general_mat_mul(-1.0, &factor, &factor.t(), 1.0, &mut second);
@@ -32,6 +30,30 @@ fn whiten(mut matrix: ArrayViewMut2<f64>) -> Option<()> {
     general_mat_mul(-1.0, &second, &factor.dot(&first), 0.0, &mut below);
     above.fill(0.0);
     Some(())
+}
+
+/// Replaces a lower triangular `W` by `WᵀW`. By halves, the zeros cost nothing.
+fn square(mut factor: ArrayViewMut2<f64>) {
+    const SMALL: usize = 48;
+    if factor.nrows() <= SMALL {
+        let product = factor.t().dot(&factor);
+        return factor.assign(&product);
+    }
+    let [mut first, mut above, mut below, mut second] = quarters(factor);
+    square(first.view_mut());
+    general_mat_mul(1.0, &below.t(), &below, 1.0, &mut first);
+    general_mat_mul(1.0, &below.t(), &second, 0.0, &mut above);
+    below.assign(&above.t());
+    square(second.view_mut());
+}
+
+/// The four blocks of a square matrix, row by row.
+fn quarters(matrix: ArrayViewMut2<f64>) -> [ArrayViewMut2<f64>; 4] {
+    let half = matrix.nrows() / 2;
+    let (top, bottom) = matrix.split_at(Axis(0), half);
+    let ((first, above), (below, second)) =
+        (top.split_at(Axis(1), half), bottom.split_at(Axis(1), half));
+    [first, above, below, second]
 }
 
 #[cfg(test)]
