@@ -90,13 +90,9 @@ impl<'a> IncrementalSvm<'a> {
         self.refit(&changed)
     }
 
-    /// Changes the settings and refits. A new slope alone needs no solve, and new costs start warm.
+    /// Changes the settings and refits. New costs start warm.
     pub fn set_params(&mut self, params: SvmParams) -> Result<(), Error> {
         let points = params.points(self.points.features())?;
-        let only_slope = SvmParams {
-            slope: self.params.slope,
-            ..params.clone()
-        } == self.params;
         if (params.kernel, &params.feature_weights)
             != (self.params.kernel, &self.params.feature_weights)
         {
@@ -110,7 +106,14 @@ impl<'a> IncrementalSvm<'a> {
                 .for_each(|fitted| fitted.resume.solver = None);
         }
         self.params = params;
-        self.refit(&vec![!only_slope; self.n_classes()])
+        self.refit(&vec![true; self.n_classes()])
+    }
+
+    /// Changes `A` alone, which needs no refit.
+    pub fn set_slope(&mut self, slope: f64) -> Result<(), Error> {
+        svm_core::Error::unless_positive("the slope A", slope)?;
+        self.params.slope = slope;
+        Ok(())
     }
 
     fn refit(&mut self, changed_classes: &[bool]) -> Result<(), Error> {
@@ -184,6 +187,13 @@ impl<'a> IncrementalSvm<'a> {
             used[row / 64] |= 1 << (row % 64);
         }
         used.iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+
+    /// The pairs' mean `‖w‖`, or 0 if there are none. A row on the margin has a logit of about `A`
+    /// over this.
+    pub fn weight_norm(&self) -> f64 {
+        let norms = self.machines().map(|machine| machine.weight_norm);
+        norms.sum::<f64>() / self.pairs.len().max(1) as f64
     }
 
     /// Whether every pair reached the tolerance before the iteration cap.

@@ -62,6 +62,8 @@ pub struct AutoLearner<'a> {
     svm: SvmLearner<'a>,
     /// The labels that the settings were found on.
     tuned_on: Vec<(RowId, ClassId)>,
+    /// `A / ‖w‖` as of the last retuning.
+    margin_logit: Option<f64>,
     /// The mixture, while it has a share of the vote.
     mixture: Option<(Mixture, f32)>,
     /// The blended probabilities, by [`Rows`], once they have been asked for.
@@ -85,6 +87,7 @@ impl<'a> AutoLearner<'a> {
             params,
             features: [pool, held_out],
             tuned_on: Vec::new(),
+            margin_logit: None,
             mixture: None,
             blends: [None, None],
         })
@@ -98,6 +101,43 @@ impl<'a> AutoLearner<'a> {
 
     fn is_stale(&self, labels: &Labels) -> bool {
         labels.n_changes_since(&self.tuned_on) as f64 >= RETUNE_SHARE * self.tuned_on.len() as f64
+    }
+
+    fn retune(
+        &mut self,
+        labels: &Labels,
+        unlabelled: &[usize],
+        mut rng: &mut dyn RngCore,
+    ) -> Result<()> {
+        let pool = self.features[Rows::Pool as usize];
+        let (rows, classes): (Vec<_>, Vec<_>) = labels
+            .labelled()
+            .map(|(row, class)| (row.0, class.0))
+            .unzip();
+        // A pool that is nearly all labelled is like its labels.
+        let like_pool = if unlabelled.len() < 10 {
+            &rows
+        } else {
+            unlabelled
+        };
+        let [labelled, like_pool] = [&rows, like_pool].map(|rows| pool.select(Axis(0), rows));
+        let params = self
+            .params
+            .tune(labelled.view(), &classes, like_pool.view(), &mut rng)?;
+        (self.tuned_on, self.margin_logit) = (labels.labelled().collect(), None);
+        // With no labels in between, the old ones are not refitted under the new settings.
+        self.svm.update(&Labels::unlabelled(pool.nrows()), rng)?;
+        self.svm.set_params(params)
+    }
+
+    /// `‖w‖` grows with the labels, so under a fixed `A` confidence would sag until the next retuning.
+    fn follow_weight_norm(&mut self) -> Result<()> {
+        let (norm, slope) = (self.svm().weight_norm(), self.svm().params().slope);
+        if self.params.tuner.slope.is_some() || norm < 1e-6 {
+            return Ok(());
+        }
+        self.svm
+            .set_slope(norm * *self.margin_logit.get_or_insert(slope / norm))
     }
 
     /// The mixture and its share of the vote, which shrinks with each label that it contradicts.
@@ -132,7 +172,7 @@ impl<'a> AutoLearner<'a> {
 }
 
 impl Learner for AutoLearner<'_> {
-    fn update(&mut self, labels: &Labels, mut rng: &mut dyn RngCore) -> Result<()> {
+    fn update(&mut self, labels: &Labels, rng: &mut dyn RngCore) -> Result<()> {
         let pool = self.features[Rows::Pool as usize];
         crate::error::check_count("rows in the label state", labels.n_rows(), pool.nrows())?;
         (self.mixture, self.blends) = (None, [None, None]);
@@ -142,38 +182,20 @@ impl Learner for AutoLearner<'_> {
             && self.params.mixture
             && (labels.n_labelled() as f32) < MIXTURE_LABELS[1]
             && pool.ncols() <= MIXTURE_MAX_FEATURES;
-        if !(retunes || blends) {
-            return self.svm.update(labels, rng);
+        if retunes || blends {
+            let mut unlabelled: Vec<_> = (0..pool.nrows())
+                .filter(|&row| labels.get(RowId(row)).is_none())
+                .collect();
+            let unlabelled = &*unlabelled.partial_shuffle(rng, SAMPLE_ROWS).0;
+            if retunes {
+                self.retune(labels, unlabelled, rng)?;
+            }
+            if blends {
+                self.mixture = self.fit_mixture(labels, unlabelled);
+            }
         }
-
-        let mut unlabelled: Vec<_> = (0..pool.nrows())
-            .filter(|&row| labels.get(RowId(row)).is_none())
-            .collect();
-        let unlabelled = &*unlabelled.partial_shuffle(rng, SAMPLE_ROWS).0;
-        if retunes {
-            let (rows, classes): (Vec<_>, Vec<_>) = labels
-                .labelled()
-                .map(|(row, class)| (row.0, class.0))
-                .unzip();
-            // A pool that is nearly all labelled is like its labels.
-            let like_pool = if unlabelled.len() < 10 {
-                &rows
-            } else {
-                unlabelled
-            };
-            let [labelled, like_pool] = [&rows, like_pool].map(|rows| pool.select(Axis(0), rows));
-            let params = self
-                .params
-                .tune(labelled.view(), &classes, like_pool.view(), &mut rng)?;
-            // With no labels in between, the old ones are not refitted under the new settings.
-            self.svm.update(&Labels::unlabelled(pool.nrows()), rng)?;
-            self.svm.set_params(params)?;
-            self.tuned_on = labels.labelled().collect();
-        }
-        if blends {
-            self.mixture = self.fit_mixture(labels, unlabelled);
-        }
-        self.svm.update(labels, rng)
+        self.svm.update(labels, rng)?;
+        self.follow_weight_norm()
     }
 
     fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>> {

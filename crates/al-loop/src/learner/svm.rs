@@ -64,6 +64,10 @@ impl<'a> SvmLearner<'a> {
         Ok(self.svm.set_params(params)?)
     }
 
+    pub(crate) fn set_slope(&mut self, slope: f64) -> Result<()> {
+        Ok(self.svm.set_slope(slope)?)
+    }
+
     fn inform_screen(&mut self, labels: &Labels) {
         if !Screen::is_worthwhile(self.pool.nrows(), self.svm.n_support_vectors()) {
             self.screen = None;

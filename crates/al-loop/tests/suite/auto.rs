@@ -199,7 +199,10 @@ fn settings_change_only_when_a_third_of_the_labels_has() {
     let mut learner = AutoLearner::new(AutoParams::default(), features.view()).unwrap();
     let mut settings = |labels: Labels| {
         learner.update(&labels, &mut rng()).unwrap();
-        learner.svm().params().clone()
+        let svm = learner.svm();
+        // `A` follows the weight norm, up to rounding.
+        let margin_logit = (svm.params().slope / svm.weight_norm()) as f32;
+        (svm.params().kernel, svm.params().c, margin_logit)
     };
     let first = settings(labels_where(&truth, |row| row < 100));
     assert_eq!(settings(labels_where(&truth, |row| row < 130)), first);

@@ -74,9 +74,9 @@ fn time(sizes: [usize; 4]) -> anyhow::Result<Vec<String>> {
     let mut batch = active.propose(BATCH_SIZE, &[])?;
     let reopening = clock.elapsed().as_secs_f64();
 
-    let settings = active.trained()?.svm().params().clone();
+    let kernel = active.trained()?.svm().params().kernel;
     let mut rounds = Vec::new();
-    while *active.trained()?.svm().params() == settings {
+    while active.trained()?.svm().params().kernel == kernel {
         let clock = Instant::now();
         for row in batch {
             active.set_label(row, Some(ClassId(truth[row.0])))?;
