@@ -164,7 +164,7 @@ impl<'a> Gram<'a> {
     /// Stops keeping rows if `n_rows` of them, all about to be used twice, would not fit.
     pub fn expect_rows(&mut self, n_rows: usize) {
         if self.source == Source::Cached && n_rows > self.cache.capacity() {
-            self.source = Source::Computed;
+            (self.source, self.cache) = (Source::Computed, RowCache::default());
         }
     }
 

@@ -10,7 +10,7 @@ use crate::pairs::{Machine, Pair};
 const MIN_WEIGHT_NORM: f64 = 1e-6;
 
 /// The logit, in base 2, at which [`Coupling::Odds`] takes a row on the margin of an average pair.
-/// Fitted slopes mostly give about this.
+/// Fitted slopes mostly give about this. Stored models' probabilities depend on it.
 const MARGIN_LOGIT: f64 = 4.0;
 
 /// How the pairs' probabilities `P_pq` of eq. 6 combine into a class's, before normalising.
