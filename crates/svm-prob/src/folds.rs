@@ -4,13 +4,17 @@ use al_simd::{Block, Expansion, WIDTH};
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use svm_core::{Dual, Points};
+use svm_core::{Dual, Example, Points, Report, Solver};
 
 use crate::coupling::Coupler;
 use crate::held_out::{HeldOut, best_slope, log_likelihood, predictions};
 use crate::model::{index_support, terms};
 use crate::pairs::{Machine, Members, solve_all};
 use crate::{Cell, Coupling, Error, SvmParams};
+
+/// Up to this size, a pair's held-out rows stay in its problem at no cost, so that all folds have
+/// the same kernel rows. Beyond it, those would not be kept anyway.
+const MAX_SHARED_ROWS: usize = 8000;
 
 /// A fold number below `n_folds` for each row, with each class dealt out evenly.
 pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -> Vec<usize> {
@@ -120,22 +124,16 @@ impl<'a> Folds<'a> {
             tasks,
             |task| self.members.size(task.0),
             |solver, (pair, folds)| {
-                let mut examples = self.members.examples(pair, solving);
+                let examples = self.members.examples(pair, solving);
                 let mut fitted = Vec::with_capacity(folds.len() * path.len());
-                for &fold in folds.iter().filter(|&&fold| {
-                    pair.iter()
+                for &fold in folds {
+                    if pair
+                        .iter()
                         .all(|class| trained[fold].binary_search(class).is_ok())
-                }) {
-                    let number = self.of_row[self.held_out[fold][0]];
-                    let mut dual = Dual::default();
-                    for (step, params) in path.iter().enumerate() {
-                        // Held-out rows stay in the problem at no cost, so that its kernel rows stay the same.
-                        for example in &mut examples {
-                            let counts = f64::from(self.of_row[example.row] != number);
-                            example.cost = counts * params.cost(self.classes[example.row]);
-                        }
-                        let report = solver.fit(&mut dual, &examples)?;
-                        fitted.push((fold, step, Machine::new(pair, &dual, report)));
+                    {
+                        self.fit_fold(solver, &examples, fold, path, |step, dual, report| {
+                            fitted.push((fold, step, Machine::new(pair, dual, report)));
+                        })?;
                     }
                 }
                 Ok(fitted)
@@ -150,6 +148,32 @@ impl<'a> Folds<'a> {
             .into_iter()
             .map(|steps| steps.into_iter().flatten().collect())
             .collect())
+    }
+
+    /// Fits `examples` without those of `fold` at each step of `path`, and shows each solution to `take`.
+    fn fit_fold(
+        &self,
+        solver: &mut Solver,
+        examples: &[Example],
+        fold: usize,
+        path: &[SvmParams],
+        mut take: impl FnMut(usize, &Dual, Report),
+    ) -> Result<(), Error> {
+        let number = self.of_row[self.held_out[fold][0]];
+        let counts = |example: &Example| self.of_row[example.row] != number;
+        let mut examples = examples.to_vec();
+        if examples.len() > MAX_SHARED_ROWS {
+            examples.retain(counts);
+        }
+        let mut dual = Dual::default();
+        for (step, params) in path.iter().enumerate() {
+            for example in &mut examples {
+                example.cost = f64::from(counts(example)) * params.cost(self.classes[example.row]);
+            }
+            let report = solver.fit(&mut dual, &examples)?;
+            take(step, &dual, report);
+        }
+        Ok(())
     }
 
     /// A cell for each step of `path`, from what [`Folds::fit_path`] gave.
