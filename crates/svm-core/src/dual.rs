@@ -189,10 +189,11 @@ impl Dual {
         let mut survey = Survey {
             highest: f64::NEG_INFINITY,
             lowest: f64::INFINITY,
+            extremes: [0; 2],
             free_sum: 0.0,
             n_free: 0,
         };
-        for variable in &self.variables {
+        for (position, variable) in self.variables.iter().enumerate() {
             let freedom = usize::from(variable.may_rise()) + 2 * usize::from(variable.may_fall());
             let [rise_barrier, fall_barrier, free] = BY_FREEDOM[freedom];
             let (rising, falling) = (
@@ -200,10 +201,10 @@ impl Dual {
                 variable.gradient + fall_barrier,
             );
             if rising > survey.highest {
-                survey.highest = rising;
+                (survey.highest, survey.extremes[0]) = (rising, position);
             }
             if falling < survey.lowest {
-                survey.lowest = falling;
+                (survey.lowest, survey.extremes[1]) = (falling, position);
             }
             survey.free_sum += free * variable.gradient;
             survey.n_free += usize::from(freedom == 3);
@@ -219,6 +220,8 @@ pub(crate) struct Survey {
     highest: f64,
     /// The lowest gradient that may fall.
     lowest: f64,
+    /// The positions of those two.
+    pub extremes: [usize; 2],
     free_sum: f64,
     pub n_free: usize,
 }

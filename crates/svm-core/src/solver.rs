@@ -15,6 +15,9 @@ use crate::{Dual, Error, Example, Points};
 /// A pass ends after this many steps a member, before its `f32` gradients can drift.
 const STEPS_PER_MEMBER: u64 = 100;
 
+/// Members from which a pass counts as large.
+const LARGE_PASS: usize = 1500;
+
 /// How exactly, and within which limits, to solve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SolverParams {
@@ -125,10 +128,11 @@ impl<'a> Solver<'a> {
                 .select(variables, survey, &self.moves, &mut self.set);
             let n_members = self.set.members.len();
             // Solving a working set exactly is wasted while rows outside it are still far off.
-            let enough = if n_members < variables.len() {
-                0.1 * gap
-            } else {
-                0.0
+            let enough = match n_members {
+                _ if n_members == variables.len() => 0.0,
+                // Near the end, so large a pass costs more to confirm than to carry further.
+                LARGE_PASS.. if gap < 1.0 => 0.01 * gap,
+                _ => 0.1 * gap,
             };
             let goal = Goal {
                 gap: enough.max(0.9 * tolerance),

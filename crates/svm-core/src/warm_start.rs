@@ -83,7 +83,7 @@ fn exchange_rows(dual: &mut Dual, examples: &[Example]) -> Vec<usize> {
     newcomers
 }
 
-/// When all costs change by one factor, scales the solution along, as far as that improves it.
+/// When all costs change by one factor, scales the solution along, about as far as that improves it.
 ///
 /// Rows at their bound mostly stay there, and scaling needs no kernel evaluation.
 fn follow_common_factor(dual: &mut Dual, limits: &[f64]) {
@@ -103,7 +103,12 @@ fn follow_common_factor(dual: &mut Dual, limits: &[f64]) {
         return;
     }
     let best = dual.alpha_sum() / dual.squared_weight_norm();
-    let scale = best.max(1.0).min(factor);
+    // Stopping short frees every bounded variable, which is worse than overshooting a little.
+    let scale = if best * best >= factor {
+        factor
+    } else {
+        best.max(1.0).min(factor)
+    };
     dual.churn *= scale;
     for (variable, &limit) in dual.variables.iter_mut().zip(limits) {
         let stays_bound =

@@ -86,10 +86,13 @@ impl Selector {
         if n_free <= MAX_FREE || 2 * (n_free + 2 * per_side) <= n {
             self.chosen.extend(variables.iter().map(Variable::is_free));
         } else {
-            self.choose_largest_moves(variables, last);
-            per_side = MAX_FREE / 4;
+            per_side = (MAX_FREE - self.choose_largest_moves(variables, last)) / 2;
         }
         self.choose_violators(variables, survey.bias(), per_side);
+        // A sample of violators may hold no pair that is far enough apart for the pass to take a step.
+        for position in survey.extremes {
+            self.chosen[position] = true;
+        }
 
         positions.resize(n, 0);
         let mut n_chosen = 0;
@@ -101,14 +104,17 @@ impl Selector {
         members.extend(positions.iter().map(|&position| variables[position]));
     }
 
-    fn choose_largest_moves(&mut self, variables: &[Variable], last: &Moves) {
+    /// Returns how many it chose.
+    fn choose_largest_moves(&mut self, variables: &[Variable], last: &Moves) -> usize {
         let mut moves = last.changes.clone();
         moves.retain(|&(position, _)| variables[position].is_free());
         moves.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         self.chosen.resize(variables.len(), false);
-        for &(position, _) in moves.iter().take(MAX_FREE / 2) {
+        moves.truncate(MAX_FREE / 2);
+        for &(position, _) in &moves {
             self.chosen[position] = true;
         }
+        moves.len()
     }
 
     /// Adds the `per_side` others that most want to rise, and those that most want to fall.

@@ -217,6 +217,21 @@ fn a_narrow_kernel_that_frees_every_row_converges() {
 }
 
 #[test]
+fn a_start_far_from_the_solution_with_every_row_free_converges() {
+    let (features, mut examples) = waves(9000, 3, 0.001);
+    let points = Points::new(features.view(), Kernel::Rbf { gamma: 0.05 }).unwrap();
+    let mut solver = Solver::new(&points, SolverParams::default()).unwrap();
+    let mut dual = Dual::default();
+    for cost in [0.1, 100.0] {
+        // Unequal factors rule out scaling, so every row that was at its bound is now free.
+        for example in &mut examples {
+            example.cost = cost + cost * cost * (example.row % 2) as f64 / 100.0;
+        }
+        assert!(solver.fit(&mut dual, &examples).unwrap().converged);
+    }
+}
+
+#[test]
 fn a_working_set_too_large_for_smo_is_solved_in_passes_of_its_own() {
     // Labels that are pure noise make every row a support vector, and the working sets huge.
     let (features, _) = waves(70_000, 2, 0.0);
