@@ -169,6 +169,10 @@ fn gather(plan: &Plan, len: usize, value_at: impl Fn(usize, usize) -> f64) -> Re
                         .in_column(&(column + 1).to_string()));
                 }
                 Slot::Number(index) => rows.numbers[start + index] = value as f32,
+                // From here on, neighbouring integers have been read as the same number.
+                Slot::Id | Slot::Words(_) if value.abs() >= 2_f64.powi(53) => {
+                    return Err(Fault::new("an id, class or category of 2^53 or more would lose digits; save the table as CSV").in_row(row + 1).in_column(&(column + 1).to_string()));
+                }
                 Slot::Id | Slot::Words(_) => rows.push_text(slot, value.to_string().as_bytes())?,
             }
         }

@@ -244,6 +244,25 @@ fn libsvm_text_is_made_dense() {
 }
 
 #[test]
+fn a_numpy_id_is_exact_or_refused() {
+    let options = ReadOptions {
+        id: Some("1".into()),
+        ..pool()
+    };
+    let read = |id: i64| {
+        let cells = [id, 1, 7, 2].into_iter().flat_map(i64::to_le_bytes);
+        try_read(npy("<i8", false, "(2, 2)", cells), &options)
+    };
+    assert_eq!(read((1 << 53) - 1).unwrap().ids.get(0), "9007199254740991");
+    assert!(
+        read((1 << 53) + 1)
+            .unwrap_err()
+            .to_string()
+            .contains("would lose digits")
+    );
+}
+
+#[test]
 fn numpy_arrays_are_read_in_either_order_and_any_width() {
     let expected = array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
     for bytes in [
