@@ -38,9 +38,7 @@ pub struct Args {
 
 pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let options = args.model.options()?;
-    // A bad path should fail early, but an interrupted run should leave no temporary file.
-    let create = || create_output(&args.output, &[&args.data]);
-    drop(create()?);
+    let mut output = create_output(&args.output, &[&args.data])?;
     let data = console.open(&args.data, &args.input.options(Label::Find))?;
     let (n_read, measuring_time) = (data.table.ids.len(), data.measuring_time);
     let columns = json!(data.table.report.columns);
@@ -48,7 +46,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let start = Instant::now();
     let trained = options.train(data, seed, &|stage| console.show(stage))?;
     let time = measuring_time + start.elapsed();
-    let mut output = create()?;
+
     trained.model.write(&mut output)?;
     output.commit()?;
 
