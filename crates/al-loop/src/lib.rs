@@ -32,3 +32,5 @@ pub use selector::{FcmRule, FcmSelector, InitialSelector};
 pub use statistics::{Estimate, Interval};
 pub use strategy::{QueryStrategy, Random, Scorer};
 pub use uncertainty::Uncertainty;
+// The learners and selectors take these crates' settings.
+pub use {fcm, mlp, svm_prob};
