@@ -10,8 +10,9 @@ use crate::pairs::{Machine, Pair};
 const MIN_WEIGHT_NORM: f64 = 1e-6;
 
 /// The logit, in base 2, at which [`Coupling::Odds`] takes a row on the margin of an average pair.
-/// Fitted slopes mostly give about this. Stored models' probabilities depend on it.
-const MARGIN_LOGIT: f64 = 4.0;
+/// Half of this costs a point of accuracy with dozens of classes, and more gains nothing.
+/// Stored models' probabilities depend on it.
+const MARGIN_LOGIT: f64 = 8.0;
 
 /// How the pairs' probabilities `P_pq` of eq. 6 combine into a class's, before normalising.
 ///
@@ -22,7 +23,7 @@ pub enum Coupling {
     /// `1 / (1 + Σ P_qp / P_pq)`, after Price et al. (1995). It is exact where the pairs agree with
     /// one another, and a class is judged by its strongest rivals, however many others there are.
     ///
-    /// The odds are taken at the slope `A₀ = ln 16 · mean ‖w‖`, and the result is raised to the power
+    /// The odds are taken at the slope `A₀ = ln 256 · mean ‖w‖`, and the result is raised to the power
     /// `A / A₀`. So `A` sets how sure a prediction is, and never which class it names.
     #[default]
     Odds,

@@ -54,7 +54,7 @@ fn three_points_on_a_line_give_eqs_6_to_8_worked_by_hand() {
     };
     let product = wins(0.7).map(|[p, q]| p * q);
     // The margins are 2, 10 and 8 wide, and ‖w‖ is 2 over that.
-    let base_slope = 16_f32.ln() * (1.0 + 0.2 + 0.25) / 3.0;
+    let base_slope = 256_f32.ln() * (1.0 + 0.2 + 0.25) / 3.0;
     let odds = wins(base_slope).map(|[p, q]| (1.0 / p + 1.0 / q - 1.0).powf(-0.7 / base_slope));
     for (coupling, scores) in [(Coupling::Product, product), (Coupling::Odds, odds)] {
         let params = SvmParams {
