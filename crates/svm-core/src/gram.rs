@@ -32,7 +32,6 @@ pub struct Gram<'a> {
     diagonal: Vec<f32>,
     source: Source,
     cache: RowCache,
-
     value_cost: usize,
     sums: Vec<Sums>,
     terms: Vec<Term>,
@@ -59,7 +58,6 @@ impl<'a> Gram<'a> {
             diagonal: Vec::new(),
             source: Source::Computed,
             cache: RowCache::default(),
-
             value_cost: 0,
             sums: Vec::new(),
             terms: Vec::new(),
@@ -116,7 +114,6 @@ impl<'a> Gram<'a> {
         } else {
             Source::Computed
         };
-
         self.cache
             .reset(n, n_strips, if self.keeps_rows() { capacity } else { 0 });
     }

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
 use svm_prob::Model;
 
-use crate::{ClassId, Result, Uncertainty};
+use crate::{ClassId, Labels, Result, RowId, Uncertainty};
 
 /// Screening begins where scoring the whole pool takes this many kernel values.
 const MIN_KERNEL_VALUES: usize = 1 << 28;
@@ -25,6 +25,7 @@ const CHUNK_ROWS: usize = 8192;
 pub struct Screen {
     /// `(rows, classes)`, or empty before the first refresh.
     probabilities: Array2<f32>,
+    labelled: Vec<(RowId, ClassId)>,
     /// The share of the labels that has changed since the last refresh.
     drift: f64,
     /// The row whose turn is next.
@@ -36,9 +37,10 @@ impl Screen {
         n_rows.saturating_mul(n_support_vectors) >= MIN_KERNEL_VALUES
     }
 
-    /// Notes that `share` of the labels has changed.
-    pub fn drift_by(&mut self, share: f64) {
-        self.drift += share;
+    /// Notes how far `labels` are from the last ones.
+    pub fn follow(&mut self, labels: &Labels) {
+        self.drift += labels.n_changes_since(&self.labelled) as f64 / labels.n_labelled() as f64;
+        self.labelled = labels.labelled().collect();
     }
 
     /// Catches up with `model`, and gives a column for each of `classes`, which stay the same from
@@ -58,7 +60,9 @@ impl Screen {
         } else if self.drift > 0.0 {
             let n_turns = (n_rows as f64 * self.drift / MAX_DRIFT).ceil() as usize;
             let in_turn = (self.cursor..).take(n_turns).map(|row| row % n_rows);
-            let doubtful = measure.most_doubtful(self.probabilities.view(), n_rows / PARTS);
+            // Labelled rows are often doubtful, and must not crowd out those that can be asked about.
+            let n_doubtful = (n_rows / PARTS + self.labelled.len()).min(n_rows - 1);
+            let doubtful = measure.most_doubtful(self.probabilities.view(), n_doubtful);
             in_turn.chain(doubtful).for_each(|row| is_due[row] = true);
             self.cursor = (self.cursor + n_turns) % n_rows;
         }
@@ -102,8 +106,9 @@ mod tests {
             .select(Axis(1), &[0, 2]);
 
         let mut screen = Screen::default();
-        let mut refresh = |model, drift| {
-            screen.drift_by(drift);
+        let mut refresh = |model, n_labelled| {
+            let label = |row: usize| (row < n_labelled).then(|| ClassId(truth[row]));
+            screen.follow(&(0..4000).map(label).collect());
             let values = screen.refresh(model, &classes, pool.view(), Uncertainty::Margin);
             values.unwrap().to_owned()
         };
@@ -112,13 +117,11 @@ mod tests {
             rows.sort_unstable();
             rows
         };
-        assert_ne!(top(&refresh(&old, 0.0)), top(&exact));
-        let screened = refresh(&new, 0.01);
+        assert_ne!(top(&refresh(&old, 1000)), top(&exact));
+        let screened = refresh(&new, 1010);
         assert_eq!(top(&screened), top(&exact));
         assert_ne!(screened, exact);
-        for _ in 0..2 {
-            refresh(&new, 0.01);
-        }
-        assert_eq!(refresh(&new, 0.01), exact);
+        // A further 3% of labels complete the turn.
+        assert_eq!(refresh(&new, 1045), exact);
     }
 }

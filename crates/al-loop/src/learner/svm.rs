@@ -6,7 +6,7 @@ use svm_prob::{IncrementalSvm, Scores, SvmParams};
 
 use super::screen::Screen;
 use crate::{
-    ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, RowId, Rows, Uncertainty,
+    ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, Rows, Uncertainty,
 };
 
 /// A one-vs-one SVM whose fits and scores each resume from the last.
@@ -23,8 +23,7 @@ pub struct SvmLearner<'a> {
     classes: Vec<ClassId>,
     /// The last scores without the columns of unused class numbers, if there are any such.
     compacted: Array2<f32>,
-    /// With the labels that it last heard of.
-    screen: Option<(Screen, Vec<(RowId, ClassId)>)>,
+    screen: Option<Screen>,
 }
 
 impl<'a> SvmLearner<'a> {
@@ -67,16 +66,6 @@ impl<'a> SvmLearner<'a> {
     pub(crate) fn set_slope(&mut self, slope: f64) -> Result<()> {
         Ok(self.svm.set_slope(slope)?)
     }
-
-    fn inform_screen(&mut self, labels: &Labels) {
-        if !Screen::is_worthwhile(self.pool.nrows(), self.svm.n_support_vectors()) {
-            self.screen = None;
-            return;
-        }
-        let (screen, labelled) = self.screen.get_or_insert_default();
-        screen.drift_by(labels.n_changes_since(labelled) as f64 / labels.n_labelled() as f64);
-        *labelled = labels.labelled().collect();
-    }
 }
 
 impl Learner for SvmLearner<'_> {
@@ -86,7 +75,11 @@ impl Learner for SvmLearner<'_> {
         if std::mem::replace(&mut self.classes, classes) != self.classes {
             self.screen = None;
         }
-        self.inform_screen(labels);
+        if Screen::is_worthwhile(self.pool.nrows(), self.svm.n_support_vectors()) {
+            self.screen.get_or_insert_default().follow(labels);
+        } else {
+            self.screen = None;
+        }
         if !self.svm.converged() {
             tracing::warn!(
                 n_labelled = labels.n_labelled(),
@@ -113,7 +106,7 @@ impl Learner for SvmLearner<'_> {
         if self.screen.is_none() {
             return self.probabilities(Rows::Pool);
         }
-        let (screen, _) = self.screen.as_mut().expect("there is a screen");
+        let screen = self.screen.as_mut().expect("there is a screen");
         let values = screen.refresh(&self.svm.model()?, &self.classes, self.pool, measure)?;
         Probabilities::new(&self.classes, values)
     }
