@@ -1,7 +1,7 @@
 //! Regression runs: a run's figures against those committed in `xtask/baselines`.
 //!
 //! SIMD levels round differently. One different pick sends a trial down another path, so at worst
-//! another level is a fresh draw of the trials, and the tolerances allow for exactly that.
+//! another level is a fresh draw of the trials, and two figures are compared as two such draws.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -95,6 +95,8 @@ fn compare(run: &Baselines, baselines: &Baselines) -> anyhow::Result<String> {
                 faults.push(format!("{source}\n  {name}: has no baseline"));
                 continue;
             };
+            // Both are estimates, and a rare bad trial widens only the interval of the run that has it.
+            let tolerance = tolerance.hypot(found.tolerance);
             let distance = (found.value - value).abs() / tolerance;
             if distance > 1.0 || distance.is_nan() {
                 faults.push(format!(
@@ -175,12 +177,12 @@ mod tests {
         assert!(
             outcome(&[("iris", "A", 104.0)])
                 .unwrap()
-                .contains("80% of its tolerance")
+                .contains("55% of its tolerance")
         );
         assert!(
-            outcome(&[("iris", "A", 94.0)])
+            outcome(&[("iris", "A", 75.0)])
                 .unwrap_err()
-                .ends_with("A: 94.0000, but the baseline is 100.0000 ± 5.0000")
+                .ends_with("A: 75.0000, but the baseline is 100.0000 ± 6.2500")
         );
         assert!(outcome(&[("iris", "A", f64::NAN)]).is_err());
         let renamed = outcome(&[("iris", "B", 100.0)]).unwrap_err();
