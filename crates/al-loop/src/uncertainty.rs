@@ -113,7 +113,7 @@ fn add_negative_entropies<S: Simd>(simd: S, probabilities: &[Block], sums: &mut 
     for (probabilities, sums) in probabilities.iter().zip(sums) {
         for lane in Block::lanes(simd) {
             let p = probabilities.load(simd, lane);
-            sums.store::<S>(lane, sums.load(simd, lane) + p * log2(simd, p));
+            sums.store::<S>(lane, sums.load(simd, lane) + p * log2(p));
         }
     }
 }

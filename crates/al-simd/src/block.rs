@@ -47,13 +47,4 @@ impl Block {
     pub fn flatten_mut(blocks: &mut [Self]) -> &mut [f32] {
         bytemuck::cast_slice_mut(blocks)
     }
-
-    /// `values` in whole blocks, the last one filled up with `padding`.
-    pub fn collect(values: impl ExactSizeIterator<Item = f32>, padding: f32) -> Vec<Self> {
-        let mut blocks = vec![Self([padding; WIDTH]); values.len().div_ceil(WIDTH)];
-        for (slot, value) in Self::flatten_mut(&mut blocks).iter_mut().zip(values) {
-            *slot = value;
-        }
-        blocks
-    }
 }

@@ -57,11 +57,10 @@ pub fn log2_1p<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
 /// `log2(x)` in each lane, for `x` above 0, with the error of [`log2_1p`] and one rounding. Zero
 /// gives -127.
 #[inline(always)]
-pub fn log2<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+pub fn log2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     const MANTISSA: u32 = (1 << 23) - 1;
-    let bits: S::u32s = x.bitcast();
-    let mantissa: S::f32s = ((bits & MANTISSA) | 1_f32.to_bits()).bitcast();
-    let exponent: S::f32s = ((bits >> 23) | S::u32s::splat(simd, ROUNDER.to_bits())).bitcast();
+    let mantissa = V::from_bits((x.to_bits() & MANTISSA) | 1_f32.to_bits());
+    let exponent = V::from_bits((x.to_bits() >> 23) | ROUNDER.to_bits());
     log2_1p(mantissa - 1.0) + (exponent - (ROUNDER + 127.0))
 }
 

@@ -215,7 +215,7 @@ fn log2_keeps_its_stated_accuracy() {
             .map(|step| (step as f32 / 100.0).exp2())
             .chain([0.0])
         {
-            let fast = dispatch!(level(), simd => log2(simd, Block([x; WIDTH]).load(simd, 0))[0]);
+            let fast = dispatch!(level(), simd => log2(Block([x; WIDTH]).load(simd, 0))[0]);
             let exact = f64::from(x).log2().max(-127.0);
             assert!(
                 (f64::from(fast) - exact).abs() < 3e-7 + 6e-8 * exact.abs(),

@@ -3,7 +3,7 @@
 //! With `r = (nearest / distance)^(1 / (m - 1))`, eq. 2 is `u = r / Σr`. Every `r` is within
 //! `[0, 1]` and the nearest centre's is 1, so nothing overflows and the sum is never zero.
 
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
 use crate::panels::Lanes;
 
@@ -104,11 +104,5 @@ fn smallest<S: Simd>(simd: S, values: &[Lanes]) -> f32x16<S> {
 /// `base^exponent`, for a positive, normal base.
 #[inline(always)]
 fn power<S: Simd>(base: f32x16<S>, exponent: f32) -> f32x16<S> {
-    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
-    // The base is 2^k * f, with f in [1, 2).
-    let bits: i32x16<S> = base.bitcast();
-    let k = (bits - 1f32.to_bits() as i32) >> MANTISSA_BITS;
-    let f: f32x16<S> = (bits - (k << MANTISSA_BITS)).bitcast();
-    let logarithm = al_simd::log2_1p(f - 1.0) + k.to_float::<f32x16<S>>();
-    al_simd::exp2(logarithm * exponent)
+    al_simd::exp2(al_simd::log2(base) * exponent)
 }

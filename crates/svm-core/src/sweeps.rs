@@ -219,7 +219,9 @@ mod tests {
         // Few distinct values, so that ties are tested too.
         let gradient = |i: usize| (i * 37 % 11) as f32;
         let k = |i: usize, j: usize| (-((i as f32).sin() - (j as f32).sin()).abs()).exp();
-        let row = |i: usize| Block::collect((0..N).map(|j| k(i, j)), 0.0);
+        let row = |i: usize| {
+            [0, 1, 2].map(|strip| Block(std::array::from_fn(|lane| k(i, strip * WIDTH + lane))))
+        };
         let first_best = |barred: usize, score: &dyn Fn(usize) -> f32| {
             let open = (0..N).filter(|i| i % barred != 0);
             open.rev().max_by(|&a, &b| score(a).total_cmp(&score(b)))

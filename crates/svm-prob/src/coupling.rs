@@ -135,7 +135,7 @@ impl Coupler {
         }
         for (worst, odds) in worst.iter_mut().zip(odds) {
             for lane in Block::lanes(simd) {
-                let loss = log2(simd, odds.load(simd, lane) + 1.0).max(worst.load(simd, lane));
+                let loss = log2(odds.load(simd, lane) + 1.0).max(worst.load(simd, lane));
                 worst.store::<S>(lane, loss * self.odds_slope.recip());
             }
         }

@@ -9,7 +9,7 @@ use svm_core::{Dual, Example, Points, Report, Solver};
 use crate::coupling::Coupler;
 use crate::held_out::{HeldOut, best_slope, log_likelihood, predictions};
 use crate::model::{index_support, terms};
-use crate::pairs::{Machine, Members, solve_all};
+use crate::pairs::{Machine, Members, mean_weight_norm, solve_all};
 use crate::{Cell, Coupling, Error, SvmParams};
 
 /// Up to this size, a pair's held-out rows stay in its problem at no cost, so that all folds have
@@ -294,8 +294,7 @@ impl<'a> Folds<'a> {
             .rev()
             .map(|&slope| (slope, likelihood(slope)))
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        let norms = machines.iter().map(|machine| machine.weight_norm);
-        let weight_norm = norms.sum::<f64>() / machines.len().max(1) as f64;
+        let weight_norm = mean_weight_norm(machines.iter().copied());
         let (slope, log_likelihood) = match listed {
             Some(best) => best,
             // No fold has two classes to tell apart, so nothing speaks for another slope.

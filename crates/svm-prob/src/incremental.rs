@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use ndarray::ArrayView2;
 use svm_core::{Dual, Points, Solver, SolverParams};
 
-use crate::pairs::{Machine, Members, Pair, solve_all};
+use crate::pairs::{Machine, Members, Pair, mean_weight_norm, solve_all};
 use crate::{Error, Model, SvmParams};
 
 /// The solver gets one in this many parts of the cache; the rest is for [`Scores`](crate::Scores).
@@ -192,8 +192,7 @@ impl<'a> IncrementalSvm<'a> {
     /// The pairs' mean `‖w‖`, or 0 if there are none. A row on the margin has a logit of about `A`
     /// over this.
     pub fn weight_norm(&self) -> f64 {
-        let norms = self.machines().map(|machine| machine.weight_norm);
-        norms.sum::<f64>() / self.pairs.len().max(1) as f64
+        mean_weight_norm(self.machines())
     }
 
     /// Whether every pair reached the tolerance before the iteration cap.
@@ -212,7 +211,7 @@ impl<'a> IncrementalSvm<'a> {
         ))
     }
 
-    pub(crate) fn machines(&self) -> impl Iterator<Item = &Machine> {
+    pub(crate) fn machines(&self) -> impl ExactSizeIterator<Item = &Machine> {
         self.pairs.values().map(|fitted| &fitted.machine)
     }
 }

@@ -118,6 +118,12 @@ impl Machine {
     }
 }
 
+/// The mean `‖w‖` of `machines`, or 0 if there are none.
+pub fn mean_weight_norm<'a>(machines: impl ExactSizeIterator<Item = &'a Machine>) -> f64 {
+    let count = machines.len().max(1);
+    machines.map(|machine| machine.weight_norm).sum::<f64>() / count as f64
+}
+
 /// Runs `solve` on every task, the largest first, and returns the results in the tasks' order.
 ///
 /// Each thread keeps one solver, so that the caches together stay within the budget.
