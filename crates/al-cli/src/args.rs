@@ -4,8 +4,10 @@ use std::path::Path;
 
 use al_data::{Decimal, Header, Label, OutputFile, ReadOptions};
 use al_image::FeatureSet;
-use al_model::{CouplingKind, DataOptions, Dataset, KernelKind, LearnerKind, ModelOptions, Scale};
+use al_model::{DataOptions, Dataset};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+
+pub use crate::model_args::ModelArgs;
 
 /// How to read any file or folder.
 #[derive(clap::Args)]
@@ -70,43 +72,6 @@ pub struct DataArgs {
     format: FormatArgs,
 }
 
-/// Which model to train.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Model")]
-pub struct ModelArgs {
-    /// The kind of classifier
-    #[arg(long, default_value = "svm")]
-    learner: LearnerKind,
-
-    /// The SVM's cost of a training error [default: searched for]
-    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
-    c: Option<f64>,
-
-    /// The kernel's inverse squared width [default: searched for]
-    #[arg(long, value_name = "G", value_parser = positive, allow_negative_numbers = true)]
-    gamma: Option<f64>,
-
-    /// The slope of the SVM's probabilities [default: searched for]
-    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
-    a: Option<f64>,
-
-    /// The SVM's kernel
-    #[arg(long, default_value = "rbf")]
-    kernel: KernelKind,
-
-    /// How the SVM's pairs of classes combine into probabilities
-    #[arg(long, default_value = "odds")]
-    coupling: CouplingKind,
-
-    /// How to bring the features to a common range
-    #[arg(long, default_value = "auto")]
-    scale: Scale,
-
-    /// Megabytes of kernel values to keep, which never changes a result
-    #[arg(long, value_name = "N")]
-    cache_mb: Option<usize>,
-}
-
 impl ImageArgs {
     pub fn options(self) -> DataOptions {
         DataOptions {
@@ -143,22 +108,6 @@ impl DataArgs {
         options.table.ignore_columns = self.ignore;
         options.table.categorical_columns = self.categorical;
         options
-    }
-}
-
-impl ModelArgs {
-    pub fn options(self) -> al_model::Result<ModelOptions> {
-        let options = ModelOptions {
-            learner: self.learner,
-            scale: self.scale,
-            kernel: self.kernel,
-            c: self.c,
-            gamma: self.gamma,
-            a: self.a,
-            coupling: self.coupling,
-            cache_bytes: self.cache_mb.map(|size| size.saturating_mul(1 << 20)),
-        };
-        options.check().map(|()| options)
     }
 }
 

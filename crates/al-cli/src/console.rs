@@ -110,6 +110,11 @@ impl Console {
         let _ = writeln!(io::stderr(), "{text}");
     }
 
+    /// Says that a result may be wrong.
+    pub fn warn(&self, text: impl Display) {
+        self.note(format_args!("warning: {text}"));
+    }
+
     /// Where results go.
     pub fn stdout(&self) -> impl Write + use<> {
         self.clear();

@@ -5,6 +5,7 @@ mod cluster;
 mod console;
 mod features;
 mod labelling;
+mod model_args;
 mod predict;
 mod simulate;
 mod train;
@@ -76,10 +77,15 @@ fn main() -> ExitCode {
     if is_broken_pipe(&error) {
         return ExitCode::SUCCESS;
     }
+    let advice = match error.downcast_ref() {
+        Some(al_model::Error::Conflict(conflict)) => model_args::advice(conflict),
+        _ => None,
+    };
+    let advice = advice.map_or(String::new(), |advice| format!("; {advice}"));
     // There is nowhere left to report a failure of stderr itself.
-    let _ = writeln!(std::io::stderr(), "error: {error:#}");
+    let _ = writeln!(std::io::stderr(), "error: {error:#}{advice}");
     match error.downcast_ref() {
-        Some(al_model::Error::Settings(_)) => ExitCode::from(2),
+        Some(al_model::Error::Settings(_) | al_model::Error::Conflict(_)) => ExitCode::from(2),
         _ => ExitCode::FAILURE,
     }
 }

@@ -132,6 +132,8 @@ impl Loaded {
             labels: self.labels.of_rows,
             classes: self.labels.classes,
             ids: self.rows.ids,
+            samples: None,
+            groups: None,
             incomplete_rows,
             ecotaxa: self.ecotaxa,
             schema,

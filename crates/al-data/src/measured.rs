@@ -73,6 +73,8 @@ impl Table {
             labels,
             classes: vocabulary.names,
             ids: ids.into_iter().collect(),
+            samples: None,
+            groups: None,
             incomplete_rows: Vec::new(),
             ecotaxa: None,
             report,

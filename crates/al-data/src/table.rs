@@ -8,7 +8,7 @@ use ndarray::Array2;
 use crate::error::{Fault, quoted};
 use crate::labels::label_key;
 use crate::rows::retain_rows;
-use crate::{EcoTaxaObject, Error, Ids, Report, Role, Schema};
+use crate::{EcoTaxaObject, Error, Grouping, Ids, Report, Role, Schema};
 
 /// A table, ready to learn from. Its rows are in the file's order.
 #[derive(Clone, Debug)]
@@ -22,6 +22,10 @@ pub struct Table {
     pub classes: Vec<String>,
     /// Each row's id.
     pub ids: Ids,
+    /// Each row's sample, if the user named a column or the format has one.
+    pub samples: Option<Grouping>,
+    /// The rows that must stay on one side of any split, if the user named a column.
+    pub groups: Option<Grouping>,
     /// The rows, from 0 and ascending, in which a cell was imputed.
     pub incomplete_rows: Vec<usize>,
     /// For an EcoTaxa file, each row's images and annotation status.
@@ -89,6 +93,9 @@ impl Table {
             Array2::from_shape_vec((kept.len(), width), cells).expect("whole rows were kept");
         retain_rows(&mut self.labels, 1, keep);
         self.ids.retain(keep);
+        for grouping in [&mut self.samples, &mut self.groups].into_iter().flatten() {
+            grouping.retain(keep);
+        }
         self.incomplete_rows = self
             .incomplete_rows
             .iter()

@@ -19,6 +19,9 @@ pub enum Error {
     #[error("{0}")]
     Settings(String),
 
+    #[error(transparent)]
+    Conflict(#[from] crate::Conflict),
+
     #[error("{0}; remove it, or pass --skip-broken")]
     BrokenImage(Box<Error>),
 

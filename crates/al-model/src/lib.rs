@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod classifier;
+mod conflict;
 mod confusion;
 mod dataset;
 mod error;
@@ -20,6 +21,7 @@ mod versioned;
 mod weighing;
 
 pub use classifier::Classifier;
+pub use conflict::Conflict;
 pub use confusion::Confusion;
 pub use dataset::{DataOptions, Dataset};
 pub use error::{Error, Result};
