@@ -22,8 +22,11 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The contents are in no format that is read.
-    #[error("not a PNG, JPEG, TIFF or BMP image")]
+    #[error("not a PNG, JPEG, TIFF, BMP or WebP image")]
     Format,
+    /// The contents are in this other format.
+    #[error("this kind of file ({0}) is not read; convert it to PNG, JPEG, TIFF, BMP or WebP")]
+    OtherFormat(String),
     /// The decoder's account of a damaged file.
     #[error("cannot decode the image: {0}")]
     Decode(String),
@@ -41,9 +44,15 @@ pub enum Error {
     /// The file is longer than any image within the pixel limit needs to be.
     #[error("the file has {0} bytes, but an image may have at most {MAX_FILE_BYTES}")]
     FileSize(u64),
-    /// There is no image in the folder or below it.
-    #[error("no PNG, JPEG, TIFF or BMP files in this folder or below it")]
-    NoImages,
+    /// A stored bit depth is none that cameras have.
+    #[error("the bit depth is {0}, but it must be 8, 10, 12, 14 or 16")]
+    BitDepth(u8),
+    /// There is no image in the folder or below it. The lines say what there is instead.
+    #[error(
+        "no PNG, JPEG, TIFF, BMP or WebP files in this folder or below it{}",
+        .0.iter().map(|line| format!("; {line}")).collect::<String>()
+    )]
+    NoImages(Vec<String>),
     /// No feature set has this name.
     #[error("there is no feature set called {0:?}; choose sipper, shape or full")]
     FeatureSetName(String),
@@ -54,8 +63,13 @@ pub enum Error {
          facebook/dinov2-small"
     )]
     Weights(String),
+    /// An [`ExtractorId`](crate::ExtractorId) names a network that this release lacks.
+    #[error("the features were measured with a network that this release lacks; use a later one")]
+    UnknownNetwork,
     /// The `full` features were asked of a build that lacks them.
-    #[error("the full features need al-image's cargo feature `embedding`; use --features shape")]
+    #[error(
+        "the full features need al-image's cargo feature `embedding`; the shape features do not"
+    )]
     NoEmbedding,
 }
 

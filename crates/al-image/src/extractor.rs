@@ -1,17 +1,20 @@
 //! Extracting a set of features from one image or many.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 use rayon::prelude::*;
 
 #[cfg(feature = "embedding")]
-use crate::embedding::{Embedder, EmbeddingFolders};
+use crate::embedding::Embedder;
+use crate::identity::Preparation;
 use crate::row::Row;
 use crate::segment::Object;
-use crate::{Error, FeatureSet, Image};
+use crate::{Error, ExtractorId, FeatureSet, Image};
 
 /// A [`FeatureSet`] with all that it needs at hand, ready to measure images.
 pub struct Extractor {
-    set: FeatureSet,
+    id: ExtractorId,
     #[cfg(feature = "embedding")]
     embedder: Option<Embedder>,
 }
@@ -28,41 +31,40 @@ pub struct Download {
 impl Extractor {
     /// Gets ready to extract `set`. Only [`FeatureSet::Full`] can fail, for want of its network.
     ///
-    /// That set is extracted with the folders that the environment names. The first use downloads
-    /// 88 MB.
+    /// The first use of that set downloads 88 MB, unless `AL_DINOV2_DIR` names a folder with them.
     pub fn new(set: FeatureSet) -> Result<Self, Error> {
         Self::with_progress(set, |_| ())
     }
 
     /// Like [`new`](Self::new), and calls `progress` again and again while a download lasts.
-    #[cfg_attr(not(feature = "embedding"), expect(unused_variables))]
     pub fn with_progress(set: FeatureSet, progress: impl Fn(Download)) -> Result<Self, Error> {
-        match set {
-            #[cfg(feature = "embedding")]
-            FeatureSet::Full => Self::full(&EmbeddingFolders::from_env(), progress),
-            #[cfg(not(feature = "embedding"))]
-            FeatureSet::Full => Err(Error::NoEmbedding),
-            FeatureSet::Sipper | FeatureSet::Shape => Ok(Self {
-                set,
-                #[cfg(feature = "embedding")]
-                embedder: None,
-            }),
-        }
+        Self::with_id(ExtractorId::new(set), progress)
     }
 
-    /// Gets ready to extract [`FeatureSet::Full`], with folders of the caller's choosing.
-    #[cfg(feature = "embedding")]
-    pub fn full(folders: &EmbeddingFolders, progress: impl Fn(Download)) -> Result<Self, Error> {
+    /// Gets ready to measure as `id` says, which may be as an earlier release did.
+    #[cfg_attr(not(feature = "embedding"), expect(unused_variables))]
+    pub fn with_id(id: ExtractorId, progress: impl Fn(Download)) -> Result<Self, Error> {
+        id.check_network()?;
+        let embeds = id.set() == FeatureSet::Full;
+        if embeds && cfg!(not(feature = "embedding")) {
+            return Err(Error::NoEmbedding);
+        }
         Ok(Self {
-            set: FeatureSet::Full,
-            embedder: Some(Embedder::new(folders, &progress)?),
+            id,
+            #[cfg(feature = "embedding")]
+            embedder: embeds.then(|| Embedder::new(&progress)).transpose()?,
         })
     }
 
     /// The features of one image, in the order of [`FeatureSet::names`]. They are always finite.
     pub fn extract(&self, image: &Image) -> Vec<f32> {
+        let image = &*match self.id.preparation() {
+            Preparation::V1 => Cow::Borrowed(image),
+            Preparation::V2 => image.without_annotations(),
+        };
         let measured = self
-            .set
+            .id
+            .set()
             .measure(&Object::find(image), Row::default())
             .values;
         #[cfg(feature = "embedding")]
@@ -79,7 +81,7 @@ impl Extractor {
         items: &'a [T],
         load: impl Fn(&'a T) -> Result<Image, E> + Sync,
     ) -> Result<Array2<f32>, E> {
-        let n_features = self.set.names().len();
+        let n_features = self.id.set().names().len();
         let mut features = Array2::zeros((items.len(), n_features));
         let rows = features.as_slice_mut().expect("a new array is contiguous");
         let failure = rows

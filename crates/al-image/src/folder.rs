@@ -1,19 +1,24 @@
 //! The images in a folder, with their ids and labels.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::Error;
+use crate::{Error, file_kind};
 
-const EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "tif", "tiff", "bmp"];
+const EXTENSIONS: [&str; 8] = ["png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "webp"];
+
+/// The files of one kind that are named, and the kinds, so that a note does not fill the screen.
+const MAX_NAMED: usize = 5;
+const MAX_KINDS: usize = 12;
 
 /// The image files in a folder and all the folders below it.
 #[derive(Clone, Debug)]
 pub struct ImageFolder {
     files: Vec<ImageFile>,
-    n_passed_over: usize,
+    passed_over: Vec<ImageFile>,
 }
 
 /// One file of an [`ImageFolder`].
@@ -35,7 +40,7 @@ impl ImageFolder {
         root.read_dir().map_err(|error| Error::Io(error).at(root))?;
         let mut folder = Self {
             files: Vec::new(),
-            n_passed_over: 0,
+            passed_over: Vec::new(),
         };
         let entries = WalkDir::new(root)
             .min_depth(1)
@@ -47,30 +52,29 @@ impl ImageFolder {
                 Ok(entry) if entry.file_type().is_file() && is_image_name(entry.path()) => {
                     folder.files.push(ImageFile::new(root, entry.into_path()));
                 }
-                Ok(_) => folder.n_passed_over += 1,
+                Ok(entry) => (folder.passed_over).push(ImageFile::new(root, entry.into_path())),
                 // Whatever a link back up the tree leads to is listed anyway.
                 Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
-                    if is_image_name(&path) && !path.is_dir() {
-                        // A dangling link is a broken image like any other.
-                        folder.files.push(ImageFile::new(root, path));
-                    } else if path.extension().is_some() && !path.is_dir() {
-                        folder.n_passed_over += 1;
-                    } else if path == root || !path.file_name().is_some_and(is_hidden) {
-                        // It is a folder, or a link to one that is gone: a class may be missing.
+                    if path != root && path.file_name().is_some_and(is_hidden) {
+                        continue;
+                    }
+                    if path.is_dir() {
+                        // A folder that may not be read could hold a whole class.
                         let cause = error.into_io_error().expect("it is not a loop");
                         return Err(Error::Io(cause).at(&path));
                     }
+                    folder.passed_over.push(ImageFile::new(root, path));
                 }
             }
         }
-        if folder.files.is_empty() {
-            return Err(Error::NoImages.at(root));
+        for files in [&mut folder.files, &mut folder.passed_over] {
+            files.sort_unstable_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
         }
-        folder
-            .files
-            .sort_unstable_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
+        if folder.files.is_empty() {
+            return Err(Error::NoImages(folder.notes()).at(root));
+        }
         Ok(folder)
     }
 
@@ -79,10 +83,46 @@ impl ImageFolder {
         &self.files
     }
 
-    /// How many files were left out for not having an image's name. Hidden ones do not count.
-    pub fn n_passed_over(&self) -> usize {
-        self.n_passed_over
+    /// The files that have no image's name and the links that lead nowhere, sorted by id. Hidden
+    /// ones are not among them.
+    pub fn passed_over(&self) -> &[ImageFile] {
+        &self.passed_over
     }
+
+    /// A line for each kind of file that was passed over, which names the first few and says what
+    /// they are.
+    pub fn notes(&self) -> Vec<String> {
+        // Dangling links, which have no key, come first.
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        for file in &self.passed_over {
+            let extension = file.path.extension().unwrap_or_default();
+            let key = file.path.exists().then(|| extension.to_ascii_lowercase());
+            kinds.entry(key).or_default().push(file);
+        }
+        let mut kinds = kinds.into_iter();
+        let named = kinds.by_ref().take(MAX_KINDS).map(|(extension, files)| {
+            let kind = match extension {
+                Some(_) => file_kind(&files[0].path),
+                None => Some("a link that leads nowhere".to_owned()),
+            };
+            note(&files, kind)
+        });
+        let mut notes: Vec<_> = named.collect();
+        let others: Vec<_> = kinds.flat_map(|(_, files)| files).collect();
+        notes.extend((!others.is_empty()).then(|| note(&others, None)));
+        notes
+    }
+}
+
+fn note(files: &[&ImageFile], kind: Option<String>) -> String {
+    let names = files.iter().take(MAX_NAMED);
+    let names: Vec<_> = (names.map(|file| format!("`{}`", file.id.escape_debug()))).collect();
+    let more = match files.len() - names.len() {
+        0 => String::new(),
+        n_more => format!(" and {n_more} more"),
+    };
+    let kind = kind.map(|kind| format!(" ({kind})")).unwrap_or_default();
+    format!("passed over {}{more}{kind}", names.join(", "))
 }
 
 impl ImageFile {
@@ -106,7 +146,7 @@ impl AsRef<Path> for ImageFile {
     }
 }
 
-/// Whether a file's name is that of a PNG, JPEG, TIFF or BMP image, and is not hidden.
+/// Whether a file's name is that of a PNG, JPEG, TIFF, BMP or WebP image, and is not hidden.
 pub fn is_image_name(path: &Path) -> bool {
     let known = |found: &OsStr| {
         EXTENSIONS

@@ -9,7 +9,7 @@ use crate::mask::{MARGIN, Mask};
 use crate::runs::{self, Run};
 
 /// Ink that counts on a clean background: just above the ringing that JPEG leaves around an edge.
-const CLEAN_THRESHOLD: u8 = 20;
+pub const CLEAN_THRESHOLD: u8 = 20;
 
 /// Four standard deviations of Gaussian noise, in median absolute deviations.
 const NOISE_DEVIATIONS: usize = 6;
@@ -95,7 +95,7 @@ impl Ink {
         self.pixels.iter().fold(0, |peak, &ink| peak.max(ink))
     }
 
-    /// The runs of inked pixels, less specks, scale bars and the like that lie apart.
+    /// The runs of inked pixels, less specks and the like that lie apart.
     fn without_debris(&self, threshold: u8) -> Vec<Run> {
         let mask = self.at_least(threshold);
         let groups = mask.dilated(LINK_RADIUS).runs();

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use al_data::{EcoTaxaImages, Table};
-use al_image::{Download, Extractor, FeatureSet, Image, ImageFile, ImageFolder};
+use al_image::{
+    BitDepth, Download, Extractor, ExtractorId, FeatureSet, Image, ImageFile, ImageFolder,
+};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::{Error, Observer, Progress, Result};
+use crate::store::Shelf;
+use crate::{Error, Observer, Progress, Result, Store};
 
 /// Enough to keep every thread busy, and few enough that a broken image is named at once.
 const STRETCH: usize = 1024;
@@ -19,7 +22,7 @@ pub struct Images {
     files: Vec<ImageFile>,
     /// The export that the files' paths lead into, unless they are a folder's.
     export: Option<EcoTaxaImages>,
-    n_passed_over: usize,
+    notes: Vec<String>,
 }
 
 /// What one image file gave.
@@ -31,14 +34,31 @@ pub struct Measurement {
     pub features: Vec<f32>,
 }
 
+/// What a row needs that is costly, and so is got only when a row does.
+enum Need {
+    /// Making one may mean loading a network.
+    Extractor,
+    /// Finding it means reading every file.
+    BitDepth,
+}
+
 impl Images {
+    /// Images that the caller has listed. Their paths lead into `export`, if there is one.
+    pub fn new(files: Vec<ImageFile>, export: Option<EcoTaxaImages>) -> Self {
+        Self {
+            files,
+            export,
+            notes: Vec::new(),
+        }
+    }
+
     /// The images below `folder`. An id is the path from there, and a label the sub-folder.
     pub fn in_folder(folder: &Path) -> Result<Self> {
         let folder = ImageFolder::scan(folder)?;
         Ok(Self {
             files: folder.files().to_vec(),
             export: None,
-            n_passed_over: folder.n_passed_over(),
+            notes: folder.notes(),
         })
     }
 
@@ -56,11 +76,7 @@ impl Images {
             label: table.labels[row].map(|class| table.classes[class].clone()),
             path: object.images.first().map(PathBuf::from).unwrap_or_default(),
         });
-        Ok(Self {
-            files: files.collect(),
-            export: Some(export),
-            n_passed_over: 0,
-        })
+        Ok(Self::new(files.collect(), Some(export)))
     }
 
     /// The files, by row. In an export a path is the table's name for the file, or empty.
@@ -95,50 +111,116 @@ impl Images {
         xxh3_64(bytes)
     }
 
-    /// Measures `rows` in parallel, and gives `take` a stretch of them at a time with the outcome
-    /// for each, so that memory does not grow with their number.
+    /// A line for each kind of file in a folder that was passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Gives `take` a stretch of `rows` at a time with the outcome for each, so that memory does
+    /// not grow with their number. What `store` lacks is measured in parallel, and added to it.
+    ///
+    /// If a 16-bit image turns up and `id` has no bit depth, it is given that of all the images,
+    /// and not only of `rows`. So it is afterwards that `id` is worth recording.
+    pub fn extract(
+        &self,
+        rows: &[usize],
+        id: &mut ExtractorId,
+        store: &Store,
+        observer: Observer,
+        mut take: impl FnMut(&[usize], Vec<Result<Measurement>>) -> Result<()>,
+    ) -> Result<()> {
+        // The bit depth is in the keys of the images that it applies to, and the rest are shared.
+        let shelf = store.shelf(&id.clone().with_bit_depth(None));
+        let mut extractor = None;
+        for (number, stretch) in rows.chunks(STRETCH).enumerate() {
+            let outcomes = loop {
+                let done = AtomicUsize::new(number * STRETCH);
+                let attempt = stretch.par_iter().map(|&row| {
+                    let outcome = match self.read(row) {
+                        Ok(bytes) => {
+                            self.measure_file(row, &bytes, id, extractor.as_ref(), &shelf)?
+                        }
+                        Err(error) => Err(error),
+                    };
+                    observer(Progress::Measuring {
+                        done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                        total: rows.len(),
+                    });
+                    Ok(outcome)
+                });
+                match attempt.collect() {
+                    Ok(outcomes) => break outcomes,
+                    Err(Need::Extractor) => extractor = Some(load_extractor(id, observer)?),
+                    Err(Need::BitDepth) => *id = id.clone().with_bit_depth(Some(self.bit_depth())),
+                }
+            };
+            take(stretch, outcomes)?;
+        }
+        Ok(())
+    }
+
+    /// Like [`extract`](Self::extract), as version 1 measured and with no store.
     pub fn measure(
         &self,
         rows: &[usize],
         set: FeatureSet,
         observer: Observer,
-        mut take: impl FnMut(&[usize], Vec<Result<Measurement>>) -> Result<()>,
+        take: impl FnMut(&[usize], Vec<Result<Measurement>>) -> Result<()>,
     ) -> Result<()> {
-        if rows.is_empty() {
-            // Making an extractor may mean loading a network.
-            return Ok(());
-        }
-        let extractor = Extractor::with_progress(set, |download: Download| {
-            let share = download.done_bytes as f64 / download.total_bytes as f64;
-            observer(Progress::Downloading { share });
-        })?;
-        let measure = |&row: &usize| {
-            let bytes = self.read(row)?;
-            let image = Image::decode(&bytes)
-                .map_err(|cause| Error::in_file(&self.files[row].path, cause))?;
-            Ok(Measurement {
-                fingerprint: Self::fingerprint(&bytes),
-                features: extractor.extract(&image),
-            })
-        };
-        let (done, total) = (AtomicUsize::new(0), rows.len());
-        let count = |_: &_| {
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            observer(Progress::Measuring { done, total });
-        };
-        for stretch in rows.chunks(STRETCH) {
-            let outcomes = stretch.par_iter().map(measure).inspect(count);
-            take(stretch, outcomes.collect())?;
-        }
-        Ok(())
+        let id = &mut ExtractorId::version_1(set);
+        self.extract(rows, id, &Store::none(), observer, take)
     }
 
     /// What to say of a folder's other files, if it has any.
     pub(crate) fn note(&self) -> Option<String> {
-        match self.n_passed_over {
-            0 => None,
-            1 => Some("passed over 1 file that is not an image".into()),
-            n => Some(format!("passed over {n} files that are not images")),
-        }
+        (!self.notes.is_empty()).then(|| self.notes.join("; "))
     }
+
+    /// The outcome for a row whose file holds `bytes`, or what is needed to find it.
+    fn measure_file(
+        &self,
+        row: usize,
+        bytes: &[u8],
+        id: &ExtractorId,
+        extractor: Option<&Extractor>,
+        shelf: &Shelf,
+    ) -> Result<Result<Measurement>, Need> {
+        let fingerprint = Self::fingerprint(bytes);
+        let key = match (BitDepth::applies_to(bytes), id.bit_depth()) {
+            (true, Some(depth)) => xxh3_64_with_seed(bytes, u8::from(depth).into()),
+            (true, None) if id.lacks_bit_depth() => return Err(Need::BitDepth),
+            _ => fingerprint,
+        };
+        let features = match shelf.get(key) {
+            Some(features) => features,
+            None => {
+                // Decoding comes first, so that a broken file is no reason to load a network.
+                let image = match id.decode(bytes) {
+                    Ok(image) => image,
+                    Err(cause) => return Ok(Err(Error::in_file(&self.files[row].path, cause))),
+                };
+                let features = extractor.ok_or(Need::Extractor)?.extract(&image);
+                shelf.put(key, &features);
+                features
+            }
+        };
+        Ok(Ok(Measurement {
+            fingerprint,
+            features,
+        }))
+    }
+
+    /// The least depth that holds every 16-bit image that can be read.
+    fn bit_depth(&self) -> BitDepth {
+        let rows = (0..self.files.len()).into_par_iter();
+        let depths = rows.filter_map(|row| BitDepth::of_file(&self.read(row).ok()?));
+        depths.max().unwrap_or(BitDepth::FULL)
+    }
+}
+
+fn load_extractor(id: &ExtractorId, observer: Observer) -> Result<Extractor> {
+    Ok(Extractor::with_id(id.clone(), |download: Download| {
+        let share = download.done_bytes as f64 / download.total_bytes as f64;
+        observer(Progress::Downloading { share });
+    })?)
 }

@@ -51,6 +51,7 @@ impl Sandbox {
         command.args(args.split_whitespace()).current_dir(&self.0);
         // No weights are there, so that no test can come to depend on a download.
         command.env("AL_DINOV2_DIR", self.0.path());
+        command.env("AL_CACHE_DIR", self.path(".cache"));
         command
     }
 

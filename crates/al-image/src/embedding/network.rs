@@ -167,7 +167,9 @@ struct Tensors<'a>(SafeTensors<'a>);
 
 impl Tensors<'_> {
     fn values(&self, name: &str) -> Vec<f32> {
-        super::floats(self.0.tensor(name).expect("the weights are known").data())
+        let tensor = self.0.tensor(name).expect("the weights are known");
+        let values = tensor.data().as_chunks().0.iter();
+        values.copied().map(f32::from_le_bytes).collect()
     }
 
     fn matrix(&self, name: &str, n_columns: usize) -> Array2<f32> {

@@ -1,18 +1,13 @@
 //! The one test that needs the network's weights, which it downloads on its first run.
 
-use al_image::{EmbeddingFolders, Extractor, FeatureSet, Image};
+use al_image::{Extractor, FeatureSet, Image};
 use ndarray::{Array1, s};
 
 use crate::{JPEGS, PNG};
 
 #[test]
-fn the_embedding_is_that_of_transformers_whether_computed_or_cached() {
-    let cache = tempfile::tempdir().unwrap();
-    let folders = EmbeddingFolders {
-        cache: Some(cache.path().into()),
-        ..EmbeddingFolders::from_env()
-    };
-    let extractor = Extractor::full(&folders, |_| ()).unwrap();
+fn the_embedding_is_that_of_transformers() {
+    let extractor = Extractor::new(FeatureSet::Full).unwrap();
     let files = [include_bytes!("../data/flowcam-tinted.png"), PNG, JPEGS[0]];
     let computed = extractor
         .extract_all(&files, |file| Image::decode(file))
@@ -20,9 +15,10 @@ fn the_embedding_is_that_of_transformers_whether_computed_or_cached() {
     assert_eq!(computed.ncols(), FeatureSet::Full.names().len());
     for (file, row) in files.iter().zip(computed.rows()) {
         let image = Image::decode(file).unwrap();
-        let cached = extractor.extract(&image);
-        assert_eq!(cached, row.to_vec());
-        assert!(cached.starts_with(&crate::extract(FeatureSet::Shape, &image)));
+        assert!(
+            row.to_vec()
+                .starts_with(&crate::extract(FeatureSet::Shape, &image))
+        );
     }
 
     let stored = include_str!("../data/flowcam.dinov2.txt").lines();

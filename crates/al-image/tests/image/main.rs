@@ -37,14 +37,14 @@ fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 
 /// The FlowCam image in every lossless format, depth and set of channels.
 fn lossless_files() -> Vec<Vec<u8>> {
-    use ImageFormat::{Bmp, Png, Tiff};
+    use ImageFormat::{Bmp, Png, Tiff, WebP};
     let image = DynamicImage::from(flowcam());
     let mut files = vec![
         encode(image.to_luma_alpha8(), Png),
         encode(image.to_luma_alpha16(), Png),
     ];
     files.push(include_bytes!("../data/flowcam-alpha-big.tif").to_vec());
-    for format in [Png, Tiff, Bmp] {
+    for format in [Png, Tiff, Bmp, WebP] {
         files.extend([
             encode(image.clone(), format),
             encode(image.to_rgb8(), format),
