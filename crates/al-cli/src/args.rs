@@ -25,18 +25,28 @@ pub struct FormatArgs {
     #[arg(long, value_parser = choice([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
     decimal: Option<Decimal>,
 
-    /// The sheet of a workbook that has several tables
+    /// The sheet of a workbook, or the matrix of an .npz, that has several
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
 
     #[command(flatten)]
-    images: ImageArgs,
+    source: SourceArgs,
 }
 
-/// How to read a folder of images.
+/// How to read a folder of images or an export.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
-pub struct ImageArgs {
+pub struct SourceArgs {
+    /// The column that names each row's sample, or `folder` for the sub-folders [default: what the
+    /// format says]
+    #[arg(long, value_name = "COL|folder")]
+    sample: Option<String>,
+
+    /// The encoding of text with no byte-order mark, such as windows-1252 [default: the model's, or
+    /// UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+
     /// What to measure on images; full downloads a network of 88 MB once [default: full, or the
     /// model's]
     #[arg(long, value_name = "SET")]
@@ -52,9 +62,18 @@ pub struct ImageArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct DataArgs {
-    /// The column of classes: a name or, without a header, a number from 1 [default: found]
+    /// The column of classes: a name or a number from 1; `folder` for the sub-folders; or a second
+    /// .npy file [default: found]
     #[arg(long, value_name = "COL")]
     label: Option<String>,
+
+    /// The label that means "not labelled" [default: None, null, unlabelled and, among words, -1]
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    unlabelled: Option<String>,
+
+    /// A column whose equal values keep rows on one side of every split
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
 
     /// Use columns as features that would be left out
     #[arg(long = "use", value_name = "COL,...", value_delimiter = ',')]
@@ -72,9 +91,14 @@ pub struct DataArgs {
     format: FormatArgs,
 }
 
-impl ImageArgs {
+impl SourceArgs {
     pub fn options(self) -> DataOptions {
         DataOptions {
+            table: ReadOptions {
+                sample: self.sample,
+                encoding: self.encoding,
+                ..ReadOptions::default()
+            },
             features: self.features,
             default_features: FeatureSet::Full,
             skip_broken: self.skip_broken,
@@ -85,17 +109,15 @@ impl ImageArgs {
 
 impl FormatArgs {
     pub fn options(self) -> DataOptions {
+        let options = self.source.options();
         let table = ReadOptions {
             id: self.id,
             header: self.header,
             decimal: self.decimal,
             sheet: self.sheet,
-            ..ReadOptions::default()
+            ..options.table
         };
-        DataOptions {
-            table,
-            ..self.images.options()
-        }
+        DataOptions { table, ..options }
     }
 }
 
@@ -103,11 +125,21 @@ impl DataArgs {
     /// `otherwise` says what to do without `--label`.
     pub fn options(self, otherwise: Label) -> DataOptions {
         let mut options = self.format.options();
-        options.table.label = self.label.map_or(otherwise, Label::Column);
+        options.table.label = self.label.map_or(otherwise, label);
+        options.table.unlabelled = self.unlabelled;
+        options.table.group = self.group;
         options.table.use_columns = self.use_columns;
         options.table.ignore_columns = self.ignore;
         options.table.categorical_columns = self.categorical;
         options
+    }
+}
+
+/// A project keeps the path of a file of labels, so it must not depend on where `al` is run.
+fn label(name: String) -> Label {
+    match std::path::absolute(&name) {
+        Ok(path) if name.ends_with(".npy") => Label::File(path),
+        _ => Label::Column(name),
     }
 }
 

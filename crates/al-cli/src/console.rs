@@ -6,11 +6,14 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use al_model::{DataOptions, Dataset, Progress};
+use al_data::Report;
+use al_model::{DataOptions, Dataset, Progress, Remedy};
 use anyhow::Result;
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tracing::Level;
+
+use crate::advice;
 
 const SPINNER: &str = "{spinner} {msg} {elapsed}";
 const COUNT: &str = "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left";
@@ -150,7 +153,23 @@ impl Console {
             Some(set) => self.note(format_args!("{path}: {n_rows} images, {set} features")),
             None => self.note(format_args!("{path}: {n_rows} rows")),
         }
-        self.note(&data.table.report);
+        self.report(&data.table.report);
+        self.hint(data.hint);
+    }
+
+    /// Says what reading did to an input, and what may be wrong with it.
+    pub fn report(&self, report: &Report) {
+        report.to_string().lines().for_each(|line| self.note(line));
+        report
+            .warnings
+            .iter()
+            .for_each(|warning| self.warn(warning));
+    }
+
+    /// Says how to overrule what was just reported.
+    pub fn hint(&self, hint: Option<Remedy>) {
+        hint.into_iter()
+            .for_each(|hint| self.note(advice::words(hint)));
     }
 
     fn clear(&self) {

@@ -2,36 +2,42 @@
 
 use std::path::PathBuf;
 
-use al_data::counted;
+use al_data::{Label, counted};
 use al_model::write_features;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::args::{ImageArgs, create_output};
+use crate::args::{SourceArgs, create_output};
 use crate::console::Console;
 
 /// Measure a folder of images, and write a table with a row for each
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  al features images/ -o features.csv --features shape")]
 pub struct Args {
-    /// A folder of images, whose sub-folders become labels, or an EcoTaxa export with images
+    /// A folder of images, or an EcoTaxa export with images
     images: PathBuf,
 
-    /// The CSV to write: id, label and the features
+    /// The CSV to write: id, label, any sample, and the features
     #[arg(short, long, value_name = "TABLE.csv")]
     output: PathBuf,
 
+    /// `folder`, if the sub-folders are classes whatever their names
+    #[arg(long, value_name = "folder", help_heading = "Input")]
+    label: Option<String>,
+
     #[command(flatten)]
-    input: ImageArgs,
+    input: SourceArgs,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
     let mut output = create_output(&args.output, &[&args.images])?;
-    let (options, show) = (args.input.options(), |stage| console.show(stage));
+    let (mut options, show) = (args.input.options(), |stage| console.show(stage));
+    options.table.label = args.label.map_or(Label::Find, Label::Column);
     let report = write_features(&args.images, &options, &mut output, &show)?;
     output.commit()?;
 
     report.notes.iter().for_each(|note| console.note(note));
+    console.hint(report.hint);
     let (n_rows, n_features) = (report.n_rows, report.n_features);
     console.note(format_args!(
         "wrote {n_features} features of {} to {}",

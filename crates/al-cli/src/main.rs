@@ -1,5 +1,6 @@
 //! The `al` program: arguments, wiring, progress and reports.
 
+mod advice;
 mod args;
 mod cluster;
 mod console;
@@ -77,16 +78,16 @@ fn main() -> ExitCode {
     if is_broken_pipe(&error) {
         return ExitCode::SUCCESS;
     }
-    let advice = match error.downcast_ref() {
-        Some(al_model::Error::Conflict(conflict)) => model_args::advice(conflict),
-        _ => None,
-    };
+    let advice = advice::for_error(&error);
     let advice = advice.map_or(String::new(), |advice| format!("; {advice}"));
     // There is nowhere left to report a failure of stderr itself.
     let _ = writeln!(std::io::stderr(), "error: {error:#}{advice}");
-    match error.downcast_ref() {
-        Some(al_model::Error::Settings(_) | al_model::Error::Conflict(_)) => ExitCode::from(2),
-        _ => ExitCode::FAILURE,
+    match error
+        .downcast_ref()
+        .is_some_and(al_model::Error::is_wrong_call)
+    {
+        true => ExitCode::from(2),
+        false => ExitCode::FAILURE,
     }
 }
 

@@ -37,11 +37,7 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
     let report = model.predict_to_csv(&args.data, &options, &mut output, &show)?;
     output.commit()?;
 
-    if report.reading.columns.is_empty() {
-        (report.reading.notes.iter()).for_each(|note| console.note(note));
-    } else {
-        console.note(&report.reading);
-    }
+    console.report(&report.reading);
     let n_rows: usize = report.counts.iter().sum();
     if console.wants_json() {
         let json = json!({

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use crate::columns::Directory;
+use crate::directory::Directory;
 use crate::error::{Fault, Result};
-use crate::format::{Hints, Naming, Outline, Source};
-use crate::labels::is_label;
+use crate::format::{Hints, Source};
+use crate::labels::Unlabelled;
+use crate::outline::{Naming, Outline};
 use crate::reader::Reader;
 use crate::rows::Plan;
 use crate::text::tidy;
@@ -13,44 +14,57 @@ use crate::{Error, Header, Label, ReadOptions};
 
 /// One row of an answers file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
+pub struct AnswerRow {
     /// The row's id, as in [`Ids`](crate::Ids).
     pub id: String,
     /// Its class as typed, or `None` if it was left open. Compare with
-    /// [`class_key`](crate::class_key).
+    /// [`class_key`](crate::class_key). Only the known classes show whether `-1` is one: see
+    /// [`is_minus_one_mark`](crate::is_minus_one_mark).
     pub label: Option<String>,
 }
 
 /// Reads the columns `id` and `label`, or those that `options` names, and no others.
-pub fn read_answers(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Vec<Answer>, Error> {
+pub fn read_answers(
+    path: impl AsRef<Path>,
+    options: &ReadOptions,
+) -> Result<Vec<AnswerRow>, Error> {
     let id = options.id.as_deref().unwrap_or("id");
     let label = match &options.label {
         Label::Column(name) => name,
-        Label::Find | Label::IfPresent => "label",
+        Label::Find | Label::IfPresent | Label::File(_) => "label",
     };
-    let hints = Hints {
-        options,
-        header: options.header.or(Some(Header::Present)),
-        names: vec![id, label],
+    let mut hints = Hints::new(options);
+    hints.options.header.get_or_insert(Header::Present);
+    hints.names = vec![id.to_owned(), label.to_owned()];
+    let unlabelled = Unlabelled {
+        given: options.unlabelled.clone(),
+        of_program: None,
     };
-    let (mut source, outline) = Source::open(path.as_ref(), &hints)?;
-    read(&mut source, &outline, [id, label]).map_err(|fault| source.places.locate(fault))
+    let (mut source, outline) = Source::open(path.as_ref(), hints)?;
+    read(&mut source, &outline, [id, label], &unlabelled).map_err(|fault| source.locate(fault))
 }
 
-fn read(source: &mut Source, outline: &Outline, names: [&str; 2]) -> Result<Vec<Answer>> {
+fn read(
+    source: &mut Source,
+    outline: &Outline,
+    names: [&str; 2],
+    unlabelled: &Unlabelled,
+) -> Result<Vec<AnswerRow>> {
     let directory = Directory::new(outline);
     let (id, label) = (directory.find(names[0])?, directory.find(names[1])?);
-    let mut plan = Plan::new(outline.names.len(), Some(id));
-    let slot = plan
-        .share_words(label)
-        .filter(|_| outline.naming != Naming::Index);
-    let slot = slot.ok_or_else(|| Fault::new("the ids and the labels need a column each"))?;
-    let rows = Reader::plain(plan).read_all(source, None)?;
+    if id == label || outline.naming == Naming::Index {
+        return Err(Fault::new("the ids and the labels need a column each"));
+    }
+    let mut plan = Plan::new(outline.names.len());
+    let (ids, labels) = (plan.keep_text(id), plan.add_words(label));
+    let rows = Reader { plan, merger: None }.read_all(source, None)?;
+    let labels = &rows.words[labels];
+    (labels.check_not_broken()).map_err(|fault| fault.in_column(&outline.title(label)))?;
     let answer = |row| {
-        let label = rows.words[slot].get(row);
-        Answer {
-            id: rows.ids.get(row).into_owned(),
-            label: is_label(label).then(|| tidy(label)),
+        let label = labels.get(row);
+        AnswerRow {
+            id: rows.texts[ids].get(row).to_owned(),
+            label: unlabelled.names_class(label).then(|| tidy(label)),
         }
     };
     Ok((0..rows.len).map(answer).collect())

@@ -1,14 +1,17 @@
 //! A file's features, a few megabytes at a time.
 
+use std::hash::BuildHasher;
 use std::path::Path;
 
+use foldhash::HashSet;
 use ndarray::Array2;
 
 use crate::binding::{Binding, Wanted};
+use crate::columns::Keys;
 use crate::encode::encode;
 use crate::error::{Fault, Result};
 use crate::format::Source;
-use crate::{Error, Ids, ReadOptions, Report, Schema};
+use crate::{Error, Ids, RangeCheck, ReadOptions, Report, Schema};
 
 /// Consecutive rows of a file.
 #[derive(Clone, Debug)]
@@ -22,12 +25,18 @@ pub struct Batch {
 
 /// The rows of a file in order, from [`Schema::batches`]. It ends after an error.
 ///
-/// Memory does not grow with the number of rows, except that an EcoTaxa file's ids are kept to
-/// merge each object's rows, and a workbook's distinct texts are held.
+/// Memory does not grow with the number of rows, except that ids are kept to merge an EcoTaxa
+/// object's rows or to see them begin anew in a sample, and a workbook's distinct texts are held.
 pub struct Batches<'a> {
     schema: &'a Schema,
     source: Source,
     binding: Binding,
+    /// They are settled on the first batch.
+    keys: Option<Keys>,
+    /// A hash of each id so far, while a repeated one would show that ids begin anew.
+    seen_ids: HashSet<u64>,
+    ranges: RangeCheck<'a>,
+    n_rows: usize,
     has_ended: bool,
 }
 
@@ -39,8 +48,8 @@ impl Schema {
         options: &ReadOptions,
     ) -> Result<Batches<'_>, Error> {
         let (source, outline) = Binding::open_source(self, path.as_ref(), options)?;
-        let mut binding = Binding::new(self, &outline, options, Wanted::Features)
-            .map_err(|fault| source.places.locate(fault))?;
+        let mut binding = Binding::new(self, &outline, options, Wanted::FeaturesAndIds)
+            .map_err(|fault| source.locate(fault))?;
         if let Some(merger) = &mut binding.reader.merger {
             merger.keeps_objects = false;
         }
@@ -48,6 +57,10 @@ impl Schema {
             schema: self,
             source,
             binding,
+            keys: None,
+            seen_ids: HashSet::default(),
+            ranges: self.range_check(),
+            n_rows: 0,
             has_ended: false,
         })
     }
@@ -58,6 +71,8 @@ impl Batches<'_> {
     pub fn report(&self) -> Report {
         let mut report = self.binding.report.clone();
         report.notes.extend(self.binding.reader.note());
+        report.warnings.extend(self.ranges.warning());
+        self.keys.iter().for_each(|keys| report.assign(keys));
         report
     }
 
@@ -69,18 +84,27 @@ impl Batches<'_> {
     fn read(&mut self) -> Result<Option<Batch>> {
         let binding = &mut self.binding;
         let Some(mut rows) = binding.reader.read_some(&mut self.source)? else {
-            return if binding.reader.n_rows == 0 {
+            return if self.n_rows == 0 {
                 Err(Fault::no_rows())
             } else {
                 Ok(None)
             };
         };
+        let settle = || binding.keys.settle(&rows, self.source.has_several_files());
+        let keys = self.keys.get_or_insert_with(settle);
+        if let (Some(id), Some(_), false) = (keys.id, keys.sample, keys.ids_restart)
+            && binding.keys.may_restart()
+        {
+            let hasher = foldhash::quality::FixedState::default();
+            keys.ids_restart =
+                !(id.of(&rows).iter()).all(|id| self.seen_ids.insert(hasher.hash_one(id)));
+        }
+        let ids = keys.ids(&rows, self.n_rows);
+        self.n_rows += rows.len;
         self.schema.look_up_words(&mut binding.inputs, &rows);
         let (features, _) = encode(self.schema, &binding.inputs, &mut rows, &mut binding.report)?;
-        Ok(Some(Batch {
-            features,
-            ids: rows.ids,
-        }))
+        self.ranges.add(features.view());
+        Ok(Some(Batch { features, ids }))
     }
 }
 
@@ -93,7 +117,7 @@ impl Iterator for Batches<'_> {
         }
         let batch = self
             .read()
-            .map_err(|fault| self.source.places.locate(fault))
+            .map_err(|fault| self.source.locate(fault))
             .transpose();
         self.has_ended = !matches!(batch, Some(Ok(_)));
         batch

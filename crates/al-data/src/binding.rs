@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crate::columns::Roles;
+use crate::columns::{Candidates, Precedent, Roles};
 use crate::encode::{Input, Values};
-use crate::error::{Fault, Result};
+use crate::error::{Fault, Result, quoted};
 use crate::finder::Finder;
-use crate::format::{Hints, Naming, Outline, Source};
+use crate::format::{Hints, Source};
 use crate::labels::LabelColumn;
+use crate::outline::{Naming, Outline};
 use crate::reader::Reader;
 use crate::rows::Plan;
 use crate::schema::Column;
@@ -18,14 +19,15 @@ pub(crate) struct Binding {
     pub reader: Reader,
     pub inputs: Vec<Input>,
     pub label: Option<LabelColumn>,
+    pub keys: Candidates,
     pub report: Report,
 }
 
-/// Whether a file's labels are read too.
+/// What is read of a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Wanted {
-    Features,
-    FeaturesAndLabels,
+    FeaturesAndIds,
+    Everything,
 }
 
 impl Binding {
@@ -35,14 +37,22 @@ impl Binding {
         path: &Path,
         options: &ReadOptions,
     ) -> Result<(Source, Outline), Error> {
-        let options = without_lists(options);
-        let mut hints = Hints::new(&options);
-        hints.names.extend(schema.column_names());
-        hints.header.get_or_insert(match schema.0.naming {
+        let mut hints = Hints::new(&without_lists(options));
+        hints.names.extend(schema.column_names().map(String::from));
+        hints.options.header.get_or_insert(match schema.0.naming {
             Naming::Header => Header::Present,
             Naming::Position | Naming::Index => Header::Absent,
         });
-        Source::open(path, &hints)
+        let remembered = schema.encoding().filter(|_| options.encoding.is_none());
+        hints.options.encoding = options.encoding.as_deref().or(remembered).map(String::from);
+        let (source, mut outline) = Source::open(path, hints)?;
+        outline.notes.extend(remembered.map(|name| {
+            format!(
+                "text with no byte-order mark is read as {}, as at first",
+                quoted(name)
+            )
+        }));
+        Ok((source, outline))
     }
 
     pub fn new(
@@ -59,25 +69,15 @@ impl Binding {
         let as_in_training =
             |name: &Option<String>| name.as_deref().map_or(Ok(None), |name| finder.get(name));
         let label = match (wanted, &options.label, as_in_training(&schema.label)?) {
-            (Wanted::Features, _, label) | (_, Label::Find | Label::IfPresent, label @ Some(_)) => {
-                label
-            }
+            (Wanted::FeaturesAndIds, _, label) | (_, Label::Find, label @ Some(_)) => label,
+            // A column that has been added to a pool since is not its labels.
+            (_, Label::IfPresent, label) if outline.n_attached == 0 => label,
             _ => roles.find_label()?,
         };
-        let id = match (&options.id, as_in_training(&schema.id)?) {
-            (None, Some(id)) => Some(id),
-            (None, None) => roles
-                .find_id(label)?
-                .filter(|&id| !columns.contains(&Some(id))),
-            (Some(_), _) => roles.find_id(label)?,
-        };
         let features = (columns.iter().copied()).zip(schema.columns.iter().map(Column::role));
-        let report = report(
-            outline,
-            features.chain([(label, Role::Label), (id, Role::Id)]),
-        )?;
+        let report = report(outline, features.chain([(label, Role::Label)]))?;
 
-        let mut plan = Plan::new(outline.names.len(), id);
+        let mut plan = Plan::new(outline.names.len());
         let input = |(feature, column): (&Column, Option<usize>)| {
             let values = match column {
                 Some(at) if feature.role() == Role::Category => Values::Words {
@@ -91,13 +91,22 @@ impl Binding {
             Input { column, values }
         };
         let inputs = schema.columns.iter().zip(columns).map(input).collect();
-        let label = label
-            .filter(|_| wanted == Wanted::FeaturesAndLabels)
-            .map(|column| LabelColumn::new(column, &mut plan));
+        roles.keep_texts(&mut plan);
+        let is_free = |at: usize| report.columns[at].role == Role::LeftOut(Reason::NotInModel);
+        let precedent = Precedent {
+            id: as_in_training(&schema.id)?.filter(|&at| is_free(at)),
+            sample: as_in_training(&schema.sample)?,
+            ids_restart: schema.ids_restart,
+        };
+        let keys = roles.key_candidates(is_free, precedent, &mut plan)?;
+        let label = label.filter(|_| wanted == Wanted::Everything);
         Ok(Self {
-            reader: Reader::new(plan, &roles)?,
+            label: label
+                .map(|at| LabelColumn::new(at, &roles, &mut plan))
+                .transpose()?,
+            reader: roles.reader(plan)?,
             inputs,
-            label,
+            keys,
             report,
         })
     }
@@ -122,14 +131,14 @@ fn report(outline: &Outline, roles: impl Iterator<Item = (Option<usize>, Role)>)
     for (at, role) in roles {
         let Some(at) = at else { continue };
         if columns[at].role != unused {
-            let problem = "the model already uses this column, so it cannot be the label or the id";
+            let problem = "the model already uses this column, so it cannot be the label";
             return Err(Fault::new(problem).in_column(&columns[at].name));
         }
         columns[at].role = role;
     }
     Ok(Report {
         columns,
-        merges: Vec::new(),
         notes: outline.notes.clone(),
+        ..Report::default()
     })
 }

@@ -83,16 +83,20 @@ pub(crate) fn encode(
             let is_missing = value.is_nan();
             let is_unknown = column.role() == Role::Category && value == UNKNOWN;
             if let Some(at) = input.column {
-                report.columns[at].n_imputed += usize::from(is_missing);
+                let is_a_category = column.marks_missing && column.role() == Role::Category;
+                report.columns[at].n_imputed += usize::from(is_missing && !is_a_category);
                 report.columns[at].n_unknown += usize::from(is_unknown);
             }
             if is_missing {
                 (value, is_incomplete) = (column.fill, true);
             }
+            let is_marked = is_missing && column.marks_missing;
             match column.categories.len() {
                 0 => features.push(value),
-                n => features.extend((0..n).map(|index| f32::from(index as f32 == value))),
+                n => features
+                    .extend((0..n).map(|index| f32::from(index as f32 == value && !is_marked))),
             }
+            features.extend(column.marks_missing.then_some(f32::from(is_missing)));
         }
         rows.numbers[cells].copy_from_slice(&features);
         incomplete.extend(is_incomplete.then_some(row));

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use crate::Remedy;
+
 /// Why a table could not be read, scaled or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -18,6 +20,8 @@ pub enum Error {
         column: Option<String>,
         /// What was found, and what would be accepted.
         problem: String,
+        /// The option that would mend it, if any would.
+        remedy: Option<Remedy>,
     },
     /// A matrix has another width than the one a scaler was fitted on.
     #[error("the data has {found} features, but the scaling was fitted on {expected}")]
@@ -27,6 +31,16 @@ pub enum Error {
         /// Columns fitted.
         expected: usize,
     },
+}
+
+impl Error {
+    /// The option that would mend it, if any would.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::File { remedy, .. } => *remedy,
+            Self::Width { .. } => None,
+        }
+    }
 }
 
 fn place(path: &Path, row: Option<usize>, column: Option<&str>) -> String {
@@ -48,6 +62,7 @@ pub(crate) struct Fault {
     pub row: Option<usize>,
     pub column: Option<String>,
     pub problem: String,
+    pub remedy: Option<Remedy>,
 }
 
 impl Fault {
@@ -56,6 +71,7 @@ impl Fault {
             row: None,
             column: None,
             problem: problem.into(),
+            remedy: None,
         }
     }
 
@@ -68,6 +84,13 @@ impl Fault {
         Self::new(format!(
             "this is not a complete, readable {kind} file ({cause})"
         ))
+    }
+
+    pub fn with_remedy(self, remedy: Remedy) -> Self {
+        Self {
+            remedy: Some(remedy),
+            ..self
+        }
     }
 
     pub fn in_row(self, row: usize) -> Self {
@@ -97,12 +120,14 @@ impl Fault {
             row,
             column,
             problem,
+            remedy,
         } = self;
         Error::File {
             path: path.to_owned(),
             row,
             column,
             problem: printable(&problem),
+            remedy,
         }
     }
 }
@@ -114,7 +139,7 @@ impl From<std::io::Error> for Fault {
 }
 
 /// A user's text for a message: in backticks, short, and unable to steer a terminal.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;
     match text.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("`{}…`", printable(&text[..end])),
@@ -123,7 +148,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The first few of `names`, quoted, and how many more there are.
-pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     listed_up_to(names, USUALLY_LISTED)
 }
 

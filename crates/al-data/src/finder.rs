@@ -1,8 +1,8 @@
 //! Finds the training file's columns in another file.
 
-use crate::columns::Directory;
+use crate::directory::Directory;
 use crate::error::{Fault, Result, counted, listed, quoted};
-use crate::format::{Naming, Outline};
+use crate::outline::{Naming, Outline};
 use crate::schema::Stored;
 
 pub(crate) struct Finder<'a> {
@@ -19,7 +19,7 @@ impl<'a> Finder<'a> {
         outline: &'a Outline,
         directory: &'a Directory<'a>,
     ) -> Result<Self> {
-        let (found, trained) = (outline.names.len(), schema.width);
+        let (found, trained) = (outline.width(), schema.width);
         let label = schema.label.as_ref().and_then(|label| label.parse().ok());
         let dropped_label = match (schema.naming, outline.naming) {
             (Naming::Header, Naming::Header) | (Naming::Index, Naming::Index) => None,

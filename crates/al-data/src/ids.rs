@@ -3,26 +3,31 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::Cells;
+
 /// One id for each row: the id column's text, or the row's number from 1.
-#[derive(Clone, Debug, Default)]
-pub struct Ids {
-    /// Row numbers, kept as a range for as long as they are consecutive.
-    numbers: Range<usize>,
-    text: String,
-    ends: Vec<usize>,
+#[derive(Clone, Debug)]
+pub struct Ids(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    /// Row numbers, for as long as they are consecutive.
+    Numbers(Range<usize>),
+    Texts(Cells),
 }
 
 impl Ids {
-    pub(crate) fn numbered(numbers: Range<usize>) -> Self {
-        Self {
-            numbers,
-            ..Self::default()
-        }
+    /// Ids that are the `numbers`, in order.
+    pub fn numbered(numbers: Range<usize>) -> Self {
+        Self(Form::Numbers(numbers))
     }
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.numbers.len() + self.ends.len()
+        match &self.0 {
+            Form::Numbers(numbers) => numbers.len(),
+            Form::Texts(texts) => texts.len(),
+        }
     }
 
     /// Whether there are no rows.
@@ -35,29 +40,18 @@ impl Ids {
     /// # Panics
     /// If there is no such row.
     pub fn get(&self, row: usize) -> Cow<'_, str> {
-        if row < self.numbers.len() {
-            return (self.numbers.start + row).to_string().into();
+        match &self.0 {
+            Form::Numbers(numbers) => {
+                let number = numbers.clone().nth(row).expect("there is such a row");
+                number.to_string().into()
+            }
+            Form::Texts(texts) => texts.get(row).into(),
         }
-        let start = row.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        self.text[start..self.ends[row]].into()
     }
 
     /// The ids in row order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Cow<'_, str>> {
         (0..self.len()).map(|row| self.get(row))
-    }
-
-    /// Adds to ids that are text.
-    pub(crate) fn push(&mut self, id: &str) {
-        self.text.push_str(id);
-        self.ends.push(self.text.len());
-    }
-
-    /// Adds to ids that are text.
-    pub(crate) fn append(&mut self, other: &Self) {
-        self.ends
-            .extend(other.ends.iter().map(|end| end + self.text.len()));
-        self.text.push_str(&other.text);
     }
 
     pub(crate) fn retain(&mut self, keep: &[bool]) {
@@ -69,10 +63,20 @@ impl Ids {
     }
 }
 
+impl Default for Ids {
+    fn default() -> Self {
+        Self::numbered(0..0)
+    }
+}
+
+impl From<Cells> for Ids {
+    fn from(texts: Cells) -> Self {
+        Self(Form::Texts(texts))
+    }
+}
+
 impl<S: AsRef<str>> FromIterator<S> for Ids {
     fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
-        let mut ids = Self::default();
-        texts.into_iter().for_each(|text| ids.push(text.as_ref()));
-        ids
+        Cells::from_iter(texts).into()
     }
 }

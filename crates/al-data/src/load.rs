@@ -3,46 +3,63 @@
 use std::path::Path;
 
 use crate::binding::{Binding, Wanted};
-use crate::columns::{Choice, Roles};
+use crate::columns::{Candidates, Choice, Keys, Precedent, Roles};
 use crate::encode::{Input, encode};
 use crate::error::Result;
 use crate::fit::Training;
-use crate::format::{Hints, Naming, Outline, Source};
-use crate::labels::{LabelColumn, Labels, read_labels};
+use crate::format::{Hints, Source};
+use crate::labels::{LabelColumn, Labels};
+use crate::outline::{Naming, Outline};
 use crate::reader::Reader;
 use crate::rows::{Plan, Rows};
-use crate::{EcoTaxaObject, Error, ReadOptions, Report, Schema, Table};
+use crate::{ColumnReport, Error, Grouping, ReadOptions, Report, Schema, Table, TextColumn};
 
 impl Table {
     /// Reads a table in any of the crate's formats, and works out whatever `options` leaves open.
+    ///
+    /// A zip or a folder is read as one table if it is an EcoTaxa export, or if its tables have the
+    /// same columns.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let (mut source, outline) = Source::open(path, &Hints::new(options))?;
-        fit(path, &mut source, &outline, options).map_err(|fault| source.places.locate(fault))
+        let table = Self::read_any(path.as_ref(), options)?;
+        table.check_has_features().map(|()| table)
+    }
+
+    /// Like [`read`](Self::read), but the table may have no features, as an EcoTaxa export of
+    /// images alone has. [`replace_features`](Self::replace_features) then gives it some.
+    pub fn read_any(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
+        let (mut source, outline) = Source::open(path, Hints::new(options))?;
+        fit(path, &mut source, &outline, options).map_err(|fault| source.locate(fault))
     }
 }
 
 impl Schema {
     /// Reads a whole file into the features of this schema: a test set, or more of a pool.
     ///
-    /// Columns match by name, in any order. The label and id columns are those of `options` or
-    /// else, if the file has them, those of the training file; the lists of columns in `options`
+    /// Columns match by name, in any order. The label, id and sample columns are those of `options`
+    /// or else, if the file has them, those of the training file; the lists of columns in `options`
     /// have no effect. See [`Table::align_classes`] to give the classes a model's indices.
     pub fn read(&self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<Table, Error> {
         let path = path.as_ref();
         let (mut source, outline) = Binding::open_source(self, path, options)?;
         let read = |source: &mut Source| {
-            let Binding {
-                reader,
-                mut inputs,
-                label,
-                report,
-            } = Binding::new(self, &outline, options, Wanted::FeaturesAndLabels)?;
-            let loaded = Loaded::read(source, &outline, reader, label, report)?;
-            self.look_up_words(&mut inputs, &loaded.rows);
-            loaded.into_table(self.clone(), &inputs, path)
+            let mut binding = Binding::new(self, &outline, options, Wanted::Everything)?;
+            let mut loaded = Loaded::read(
+                source,
+                &outline,
+                binding.reader,
+                &binding.keys,
+                binding.label,
+                binding.report,
+            )?;
+            loaded.report.assign(&loaded.keys);
+            self.look_up_words(&mut binding.inputs, &loaded.rows);
+            let mut table = loaded.into_table(self.clone(), &binding.inputs, path)?;
+            let mut ranges = self.range_check();
+            ranges.add(table.features.view());
+            table.report.warnings.extend(ranges.warning());
+            Ok(table)
         };
-        read(&mut source).map_err(|fault| source.places.locate(fault))
+        read(&mut source).map_err(|fault| source.locate(fault))
     }
 }
 
@@ -54,47 +71,58 @@ fn fit(
 ) -> Result<Table> {
     let roles = Roles::new(outline, options)?;
     let label = roles.find_label()?;
-    let id = roles.find_id(label)?;
     let choices = (0..outline.names.len())
-        .map(|column| roles.choose(column, label, id))
+        .map(|column| roles.choose(column, label))
         .collect::<Result<Vec<_>>>()?;
-    let mut plan = Plan::new(choices.len(), id);
+    let mut plan = Plan::new(choices.len());
     for (column, choice) in choices.iter().enumerate() {
         match choice {
             Choice::Numbers => _ = plan.add_numbers(Some(column)),
             Choice::Categories | Choice::Undecided => _ = plan.add_words(column),
-            Choice::Label | Choice::Id | Choice::LeaveOut(_) => {}
+            Choice::Label | Choice::LeaveOut(_) => {}
         }
     }
-    let label = label.map(|column| LabelColumn::new(column, &mut plan));
-    let slots = plan.slots.clone();
+    roles.keep_texts(&mut plan);
+    let is_free = |column| Some(column) != label && !roles.insisted.contains(&column);
+    let keys = roles.key_candidates(is_free, Precedent::default(), &mut plan)?;
+    let label = label
+        .map(|column| LabelColumn::new(column, &roles, &mut plan))
+        .transpose()?;
+    let has_label = label.is_some();
 
     let report = Report {
         notes: outline.notes.clone(),
         ..Report::default()
     };
-    let mut loaded = Loaded::read(source, outline, Reader::new(plan, &roles)?, label, report)?;
-    if label.is_none() && outline.naming == Naming::Position {
-        let note = "no column was taken as the label; if one is, pass --label with its number";
+    let mut loaded = Loaded::read(source, outline, roles.reader(plan)?, &keys, label, report)?;
+    if !has_label && outline.naming == Naming::Position {
+        let note = "no column was taken as the label; if one is, name it by its number";
         loaded.report.notes.push(note.to_owned());
     }
     let training = Training {
         outline,
         roles: &roles,
         choices: &choices,
-        slots: &slots,
+        slots: &loaded.reader.plan.slots,
         rows: &loaded.rows,
-        labels: &loaded.labels.of_rows,
+        labels: &loaded.labels,
+        keys: &loaded.keys,
+        samples: loaded.samples.as_ref(),
     };
-    let (schema, inputs) = training.fit(&mut loaded.report)?;
-    loaded.into_table(schema, &inputs, path)
+    let (mut schema, inputs) = training.fit(&mut loaded.report)?;
+    schema.0.encoding.clone_from(&options.encoding);
+    let mut table = loaded.into_table(schema, &inputs, path)?;
+    table.learn_from_features();
+    Ok(table)
 }
 
 /// All of a file's rows, before they become features.
 struct Loaded {
     rows: Rows,
+    reader: Reader,
     labels: Labels,
-    ecotaxa: Option<Vec<EcoTaxaObject>>,
+    keys: Keys,
+    samples: Option<Grouping>,
     report: Report,
 }
 
@@ -103,42 +131,65 @@ impl Loaded {
         source: &mut Source,
         outline: &Outline,
         mut reader: Reader,
+        keys: &Candidates,
         label: Option<LabelColumn>,
         mut report: Report,
     ) -> Result<Self> {
         let rows = reader.read_all(source, outline.n_rows)?;
         report.notes.extend(reader.note());
-        let ecotaxa = reader.merger.map(|merger| merger.objects);
+        let objects = reader.merger.as_ref().map(|merger| &merger.objects[..]);
         let labels = match label {
-            Some(label) => read_labels(label, outline, &rows, ecotaxa.as_deref(), &mut report)?,
+            Some(label) => label.read(&rows, objects, &mut report)?,
             None => Labels {
                 of_rows: vec![None; rows.len],
                 classes: Vec::new(),
             },
         };
+        let keys = keys.settle(&rows, source.has_several_files());
         Ok(Self {
+            samples: keys.samples(&rows),
             rows,
+            reader,
             labels,
-            ecotaxa,
+            keys,
             report,
         })
     }
 
     fn into_table(mut self, schema: Schema, inputs: &[Input], path: &Path) -> Result<Table> {
+        let (ids, groups) = (self.keys.ids(&self.rows, 0), self.keys.groups(&self.rows));
+        let columns = self.take_text_columns();
         let (features, incomplete_rows) =
             encode(&schema, inputs, &mut self.rows, &mut self.report)?;
         Ok(Table {
             features,
             labels: self.labels.of_rows,
             classes: self.labels.classes,
-            ids: self.rows.ids,
-            samples: None,
-            groups: None,
+            ids,
+            samples: self.samples,
+            groups,
+            columns,
             incomplete_rows,
-            ecotaxa: self.ecotaxa,
+            ecotaxa: self.reader.merger.map(|merger| merger.objects),
             schema,
             report: self.report,
             path: path.to_owned(),
         })
+    }
+
+    fn take_text_columns(&mut self) -> Vec<TextColumn> {
+        let (plan, rows) = (&self.reader.plan, &mut self.rows);
+        let columns = self.report.columns.iter().enumerate();
+        let text_column = |(at, column): (usize, &ColumnReport)| {
+            let cells = match plan.text_slots[at] {
+                Some(slot) => std::mem::take(&mut rows.texts[slot]),
+                // Only all its numbers showed that this column is no feature.
+                None if !column.role.is_feature() => rows.numbers_as_text(plan.slots[at])?,
+                None => return None,
+            };
+            let name = column.name.clone();
+            Some(TextColumn { name, cells })
+        };
+        columns.filter_map(text_column).collect()
     }
 }

@@ -1,8 +1,8 @@
 //! Numbers and missing values as people write them.
 
-use crate::Decimal;
 use crate::error::{Fault, Result, quoted};
 use crate::text::{trim, utf8};
+use crate::{Decimal, Remedy};
 
 /// Marks between thousands that no one uses as a decimal mark.
 const PLAIN_GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -128,21 +128,25 @@ impl Notation {
 
     fn not_a_number(cell: &str) -> Fault {
         let [point, comma] = Self::both_ways(cell);
-        let advice = match (point.is_some(), comma.is_some()) {
-            (true, true) => {
-                "could have a decimal comma or a thousands comma; pass --decimal comma or --decimal point"
-            }
-            (true, false) => {
-                "has a decimal point, but the file is read with decimal commas; use one mark throughout, or pass --decimal point"
-            }
-            (false, true) => {
-                "has a decimal comma, but the file is read with decimal points; use one mark throughout, or pass --decimal comma"
-            }
-            (false, false) => {
-                "is not a number; write a plain number, leave the cell empty, or pass --ignore or --categorical for this column"
-            }
+        let (problem, remedy) = match (point.is_some(), comma.is_some()) {
+            (true, true) => (
+                "could have a decimal comma or a thousands comma",
+                Remedy::SetDecimal(None),
+            ),
+            (true, false) => (
+                "has a decimal point, but the file is read with decimal commas; use one mark throughout",
+                Remedy::SetDecimal(Some(Decimal::Point)),
+            ),
+            (false, true) => (
+                "has a decimal comma, but the file is read with decimal points; use one mark throughout",
+                Remedy::SetDecimal(Some(Decimal::Comma)),
+            ),
+            (false, false) => (
+                "is not a number; write a plain number, or leave the cell empty",
+                Remedy::IgnoreOrCategorise,
+            ),
         };
-        Fault::new(format!("{} {advice}", quoted(cell)))
+        Fault::new(format!("{} {problem}", quoted(cell))).with_remedy(remedy)
     }
 }
 
@@ -157,6 +161,20 @@ pub(crate) fn infinite(cell: &str) -> Fault {
 pub(crate) fn is_missing(cell: &str) -> bool {
     const MARKS: [&str; 9] = ["", "?", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null"];
     MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// Fails if a cell is what a spreadsheet shows for a broken formula. `#N/A` is a missing value.
+pub(crate) fn check_not_broken(cell: &str) -> Result<()> {
+    const ERRORS: [&str; 9] = [
+        "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!",
+    ];
+    if ERRORS.contains(&trim(cell)) {
+        return Err(Fault::new(format!(
+            "{} is the error of a spreadsheet's formula; mend the formula, or clear the cell",
+            quoted(cell)
+        )));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
 //! What a user can say about a file, where the reader would otherwise work it out.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 /// The user's choices about a table. Columns are given by name, or by number from 1.
-///
-/// Errors and reports call each field by its option in the `al` program: `--label`, `--id`,
-/// `--use`, `--ignore`, `--categorical`, `--header`, `--decimal` and `--sheet`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ReadOptions {
@@ -13,6 +12,13 @@ pub struct ReadOptions {
     pub label: Label,
     /// The id column. Without one, given or found, a row's id is its number from 1.
     pub id: Option<String>,
+    /// The column that names each row's sample. Without one, it is what the format says.
+    pub sample: Option<String>,
+    /// A column whose equal values mark rows that must stay on one side of any split.
+    pub group: Option<String>,
+    /// The label that means "not labelled", in place of `None`, `null`, `unlabelled` and, among
+    /// words, `-1`. An empty cell and marks such as `NA` always mean that.
+    pub unlabelled: Option<String>,
     /// Columns that are features although they would be left out.
     pub use_columns: Vec<String>,
     /// Columns to leave out.
@@ -23,8 +29,15 @@ pub struct ReadOptions {
     pub header: Option<Header>,
     /// The decimal mark of a text file.
     pub decimal: Option<Decimal>,
-    /// The sheet of a workbook. Needed only when several hold a table.
+    /// The sheet of a workbook, or the matrix of an `.npz`. Needed only when there are several.
     pub sheet: Option<String>,
+    /// The encoding of text that has no byte-order mark, such as `windows-1252`. Without one it is
+    /// that of a schema's training file, or else UTF-8.
+    pub encoding: Option<String>,
+    /// Whether [`Table::columns`](crate::Table::columns) also has the first hundred columns of
+    /// numbers that are features, to show rows as they are in the file.
+    #[serde(skip)]
+    pub keeps_numbers_as_typed: bool,
 }
 
 /// Which column holds the classes.
@@ -37,6 +50,8 @@ pub enum Label {
     IfPresent,
     /// A column's name, or its number from 1.
     Column(String),
+    /// A second `.npy` file, with a label for each row of the first.
+    File(PathBuf),
 }
 
 /// Whether a row of column names comes before the data.

@@ -1,7 +1,5 @@
 //! Draws rows from a file by a plan: all of them, or a wave at a time.
 
-use crate::Ids;
-use crate::columns::Roles;
 use crate::ecotaxa::Merger;
 use crate::error::{Fault, Result, counted};
 use crate::format::Source;
@@ -9,33 +7,12 @@ use crate::limits::check_cells;
 use crate::rows::{Plan, Rows};
 
 pub(crate) struct Reader {
-    plan: Plan,
+    pub plan: Plan,
     /// Present for an EcoTaxa file.
     pub merger: Option<Merger>,
-    pub n_rows: usize,
 }
 
 impl Reader {
-    pub fn new(mut plan: Plan, roles: &Roles) -> Result<Self> {
-        let merger = roles
-            .is_ecotaxa
-            .then(|| Merger::new(&roles.directory, &mut plan))
-            .transpose()?;
-        Ok(Self {
-            merger,
-            ..Self::plain(plan)
-        })
-    }
-
-    /// A reader that merges no rows.
-    pub fn plain(plan: Plan) -> Self {
-        Self {
-            plan,
-            merger: None,
-            n_rows: 0,
-        }
-    }
-
     /// The next rows, or `None` at the end of the file.
     pub fn read_some(&mut self, source: &mut Source) -> Result<Option<Rows>> {
         let mut rows = Rows::new(&self.plan);
@@ -46,7 +23,7 @@ impl Reader {
             }
             append(wave, &mut self.merger, &mut rows)?;
         }
-        Ok(Some(self.numbered(rows)))
+        Ok(Some(rows))
     }
 
     /// Every row. `n_rows` is their number, where the format tells it beforehand.
@@ -65,15 +42,7 @@ impl Reader {
         if rows.len == 0 {
             return Err(Fault::no_rows());
         }
-        Ok(self.numbered(rows))
-    }
-
-    fn numbered(&mut self, mut rows: Rows) -> Rows {
-        if !self.plan.has_ids() {
-            rows.ids = Ids::numbered(self.n_rows + 1..self.n_rows + 1 + rows.len);
-        }
-        self.n_rows += rows.len;
-        rows
+        Ok(rows)
     }
 
     pub fn note(&self) -> Option<String> {
@@ -94,7 +63,8 @@ fn append(wave: Vec<Rows>, merger: &mut Option<Merger>, rows: &mut Rows) -> Resu
         if let Some(merger) = merger {
             merger.merge(&mut block);
         }
-        check_cells(rows.len + block.len, rows.n_numbers + rows.words.len())?;
+        let width = rows.n_numbers + rows.words.len().max(rows.texts.len());
+        check_cells(rows.len + block.len, width)?;
         rows.append(block);
     }
     Ok(())

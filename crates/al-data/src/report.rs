@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::Merge;
+use crate::columns::Keys;
 use crate::error::{USUALLY_LISTED, counted, listed, listed_up_to, quoted};
 
 /// What was done with each column, and everything that was filled in, merged or passed over.
@@ -21,6 +22,8 @@ pub struct Report {
     pub merges: Vec<Merge>,
     /// Anything else that was decided, a line each.
     pub notes: Vec<String>,
+    /// Signs that a result may be wrong, a line each. Displaying the report leaves them out.
+    pub warnings: Vec<String>,
 }
 
 /// What was done with one column.
@@ -49,6 +52,10 @@ pub enum Role {
     Label,
     /// The rows' ids.
     Id,
+    /// The rows' samples.
+    Sample,
+    /// The groups of rows that a split keeps together.
+    Group,
     /// Nothing.
     LeftOut(Reason),
 }
@@ -74,10 +81,14 @@ pub enum Reason {
     Place,
     /// It describes the sample or the instrument.
     Metadata,
-    /// It is part of an EcoTaxa annotation.
+    /// It is part of an annotation.
     Annotation,
     /// It is the label under another name.
     RepeatsLabel,
+    /// It holds another model's predictions or probabilities.
+    ModelOutput,
+    /// It has one value throughout each sample.
+    FixedBySample,
     /// Its words are too many or too long to be categories.
     FreeText,
     /// Every row has the same word.
@@ -103,12 +114,21 @@ impl fmt::Display for Reason {
             Self::Metadata => "not a measurement",
             Self::Annotation => "annotation",
             Self::RepeatsLabel => "repeats the label",
+            Self::ModelOutput => "another model's output",
+            Self::FixedBySample => "the same throughout a sample",
             Self::FreeText => "free text",
             Self::OneWord => "one word throughout",
             Self::Empty => "empty",
             Self::Unnamed => "no name",
             Self::NotInModel => "not in the model",
         })
+    }
+}
+
+impl Role {
+    /// Whether the column became features.
+    pub fn is_feature(self) -> bool {
+        matches!(self, Self::Number | Self::Category)
     }
 }
 
@@ -126,12 +146,21 @@ impl ColumnReport {
 impl Report {
     /// The names of the columns that became features.
     pub fn used(&self) -> impl Iterator<Item = &str> {
-        self.names(|column| matches!(column.role, Role::Number | Role::Category))
+        self.names(|column| column.role.is_feature())
     }
 
     /// The number of missing cells that were filled in.
     pub fn n_imputed(&self) -> usize {
         self.columns.iter().map(|column| column.n_imputed).sum()
+    }
+
+    /// Gives the columns that turned out to be `keys` their roles.
+    pub(crate) fn assign(&mut self, keys: &Keys) {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            if let (Role::LeftOut(_), Some(role)) = (column.role, keys.role(at)) {
+                column.role = role;
+            }
+        }
     }
 
     fn names(&self, test: impl Fn(&ColumnReport) -> bool) -> impl Iterator<Item = &str> {
@@ -162,15 +191,17 @@ impl fmt::Display for Report {
         } else {
             USUALLY_LISTED
         };
-        let mut lines = vec![format!(
-            "used {}: {}",
-            counted(self.used().count(), "column"),
-            listed_up_to(self.used(), shown)
-        )];
+        let mut lines = Vec::new();
+        if let n_used @ 1.. = self.used().count() {
+            let names = listed_up_to(self.used(), shown);
+            lines.push(format!("used {}: {names}", counted(n_used, "column")));
+        }
         for (role, title) in [
             (Role::Category, "as categories"),
             (Role::Label, "label"),
             (Role::Id, "id"),
+            (Role::Sample, "sample"),
+            (Role::Group, "group"),
         ] {
             let names = listed(self.names(|column| column.role == role));
             lines.extend((!names.is_empty()).then(|| format!("{title}: {names}")));

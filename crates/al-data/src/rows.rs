@@ -2,42 +2,40 @@
 
 use indexmap::IndexMap;
 
-use crate::Ids;
+use crate::Cells;
 use crate::error::Result;
+use crate::number::check_not_broken;
 use crate::text::{trim, utf8, without_guard};
 
-/// Where a column's cells go.
+/// Where a column's values go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Slot {
     Skip,
-    Id,
     /// To this column of [`Rows::numbers`].
     Number(usize),
     /// To this one of [`Rows::words`].
     Words(usize),
 }
 
-/// A slot for each column of a file.
+/// What to read of each column of a file.
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub slots: Vec<Slot>,
+    /// For each column, its place in [`Rows::texts`] if it is kept as it was typed.
+    pub text_slots: Vec<Option<usize>>,
     pub n_numbers: usize,
     pub n_words: usize,
+    pub n_texts: usize,
 }
 
 impl Plan {
-    pub fn new(n_columns: usize, id: Option<usize>) -> Self {
-        let slot = |column| {
-            if Some(column) == id {
-                Slot::Id
-            } else {
-                Slot::Skip
-            }
-        };
+    pub fn new(n_columns: usize) -> Self {
         Self {
-            slots: (0..n_columns).map(slot).collect(),
+            slots: vec![Slot::Skip; n_columns],
+            text_slots: vec![None; n_columns],
             n_numbers: 0,
             n_words: 0,
+            n_texts: 0,
         }
     }
 
@@ -56,17 +54,27 @@ impl Plan {
         self.n_words - 1
     }
 
-    /// The column's slot for words, added if need be, unless it is read in another way.
-    pub fn share_words(&mut self, column: usize) -> Option<usize> {
-        match self.slots[column] {
-            Slot::Skip => Some(self.add_words(column)),
-            Slot::Words(slot) => Some(slot),
-            Slot::Id | Slot::Number(_) => None,
+    /// The column's slot for text as it was typed, which is added if need be.
+    pub fn keep_text(&mut self, column: usize) -> usize {
+        *self.text_slots[column].get_or_insert_with(|| {
+            self.n_texts += 1;
+            self.n_texts - 1
+        })
+    }
+
+    /// The plan for one file of several, whose own columns are these `columns` of the whole table.
+    pub fn for_columns(&self, columns: &[usize]) -> Self {
+        Self {
+            slots: columns.iter().map(|&at| self.slots[at]).collect(),
+            text_slots: columns.iter().map(|&at| self.text_slots[at]).collect(),
+            ..*self
         }
     }
 
-    pub fn has_ids(&self) -> bool {
-        self.slots.contains(&Slot::Id)
+    /// Each column that is kept as text, with its slot.
+    pub fn texts(&self) -> impl Iterator<Item = (usize, usize)> {
+        let slots = self.text_slots.iter().enumerate();
+        slots.filter_map(|(column, slot)| Some((column, (*slot)?)))
     }
 }
 
@@ -79,8 +87,9 @@ pub(crate) struct Rows {
     /// (`len`, `n_numbers`), finite or NaN for missing.
     pub numbers: Vec<f32>,
     pub words: Vec<Words>,
-    /// Empty if the plan has no id column.
-    pub ids: Ids,
+    pub texts: Vec<Cells>,
+    /// Each row's file within a zip or a folder, and otherwise empty text.
+    pub files: Cells,
 }
 
 impl Rows {
@@ -94,7 +103,8 @@ impl Rows {
             n_numbers: plan.n_numbers,
             numbers: Vec::new(),
             words,
-            ids: Ids::default(),
+            texts: vec![Cells::default(); plan.n_texts],
+            files: Cells::default(),
         }
     }
 
@@ -106,27 +116,56 @@ impl Rows {
         start
     }
 
-    /// Adds a cell of the current row to a slot that takes text.
-    pub fn push_text(&mut self, slot: Slot, cell: &[u8]) -> Result<()> {
-        match slot {
-            Slot::Id => self.ids.push(without_guard(trim(utf8(cell)?))),
-            Slot::Words(slot) => self.words[slot].push(cell, self.span)?,
-            Slot::Skip | Slot::Number(_) => {}
+    /// Adds a cell of the current row to a slot of words.
+    pub fn push_word(&mut self, slot: usize, cell: &[u8]) -> Result<()> {
+        self.words[slot].push(cell, self.span)
+    }
+
+    /// Adds a cell of the current row to a slot of text.
+    pub fn push_text(&mut self, slot: usize, cell: &[u8]) -> Result<()> {
+        let texts = &mut self.texts[slot];
+        if cell.starts_with(b"'") || !texts.push_if_repeated(cell) {
+            texts.push(without_guard(trim(utf8(cell)?)));
         }
         Ok(())
     }
 
-    /// Makes row numbers count from the start of the file.
-    pub fn shift(&mut self, earlier: usize) {
+    /// Says that these rows come from `file`, after `earlier` rows in all. The columns that only
+    /// other files have are empty.
+    pub fn place(&mut self, file: &str, earlier: usize) {
+        self.files.fill(self.len, file);
+        (self.texts.iter_mut()).for_each(|texts| texts.fill(self.len, ""));
         for words in &mut self.words {
+            if words.codes.len() < self.len {
+                words.codes = vec![words.code(Box::default(), 1); self.len];
+            }
             words.spellings.values_mut().for_each(|row| *row += earlier);
         }
+    }
+
+    /// A slot's values as text, if they are numbers.
+    pub fn numbers_as_text(&self, slot: Slot) -> Option<Cells> {
+        let Slot::Number(slot) = slot else {
+            return None;
+        };
+        let values = self.numbers[slot..].iter().step_by(self.n_numbers);
+        let text = |value: &f32| {
+            if value.is_nan() {
+                String::new()
+            } else {
+                value.to_string()
+            }
+        };
+        Some(values.map(text).collect())
     }
 
     pub fn append(&mut self, other: Self) {
         self.len += other.len;
         self.numbers.extend_from_slice(&other.numbers);
-        self.ids.append(&other.ids);
+        self.files.append(&other.files);
+        for (texts, other) in self.texts.iter_mut().zip(&other.texts) {
+            texts.append(other);
+        }
         for (words, other) in self.words.iter_mut().zip(other.words) {
             words.append(other);
         }
@@ -135,7 +174,8 @@ impl Rows {
     pub fn retain(&mut self, keep: &[bool]) {
         self.len = keep.iter().filter(|&&keep| keep).count();
         retain_rows(&mut self.numbers, self.n_numbers, keep);
-        self.ids.retain(keep);
+        self.files.retain(keep);
+        self.texts.iter_mut().for_each(|texts| texts.retain(keep));
         self.words
             .iter_mut()
             .for_each(|words| retain_rows(&mut words.codes, 1, keep));
@@ -210,10 +250,29 @@ impl Words {
         tally
     }
 
+    /// Fails if a cell is the error of a spreadsheet's formula.
+    pub fn check_not_broken(&self) -> Result<()> {
+        self.spellings()
+            .try_for_each(|(cell, row)| check_not_broken(cell).map_err(|fault| fault.in_row(row)))
+    }
+
     /// The trimmed text of `row`.
     pub fn get(&self, row: usize) -> &str {
         let entry = self.spellings.get_index(self.codes[row] as usize);
         trim(checked(entry.expect("every code has a spelling").0))
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Words {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(cells: I) -> Self {
+        let mut words = Self::default();
+        for (cell, row) in cells.into_iter().zip(1..) {
+            let known = words.spellings.get_index_of(cell.as_bytes());
+            let code =
+                known.map_or_else(|| words.code(cell.as_bytes().into(), row), |it| it as u32);
+            words.codes.push(code);
+        }
+        words
     }
 }
 

@@ -6,10 +6,12 @@ use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::Role;
-use crate::format::Naming;
 use crate::limits::{MAX_CATEGORIES, MAX_COLUMNS};
+use crate::outline::Naming;
+use crate::ranges::Range;
 
-pub(crate) const VERSION: u32 = 1;
+/// Version 1 lacks only the fields that have a default.
+pub(crate) const VERSION: u32 = 2;
 
 /// The columns that a model needs, with their categories and the values for missing cells.
 ///
@@ -28,6 +30,16 @@ pub(crate) struct Stored {
     pub starts_with_key: bool,
     pub label: Option<String>,
     pub id: Option<String>,
+    #[serde(default)]
+    pub sample: Option<String>,
+    /// Whether ids began anew in each sample, and so were joined to its name.
+    #[serde(default)]
+    pub ids_restart: bool,
+    #[serde(default)]
+    pub encoding: Option<String>,
+    /// The number of rows that the columns' ranges come from.
+    #[serde(default)]
+    pub n_rows: usize,
     pub columns: Vec<Column>,
 }
 
@@ -39,11 +51,27 @@ pub(crate) struct Column {
     /// Empty for a column of numbers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub categories: Vec<String>,
+    /// Whether a last feature says that the cell was missing. A category is then not imputed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marks_missing: bool,
+    /// The numbers that training saw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
 }
 
 impl Column {
+    pub fn new(name: String, fill: f32, categories: Vec<String>) -> Self {
+        Self {
+            name,
+            fill,
+            categories,
+            marks_missing: false,
+            range: None,
+        }
+    }
+
     pub fn n_features(&self) -> usize {
-        self.categories.len().max(1)
+        self.categories.len().max(1) + usize::from(self.marks_missing)
     }
 
     pub fn role(&self) -> Role {
@@ -55,11 +83,16 @@ impl Column {
     }
 
     fn feature_names(&self) -> Vec<String> {
-        if self.categories.is_empty() {
-            return vec![self.name.clone()];
-        }
         let name = |category| format!("{}={category}", self.name);
-        self.categories.iter().map(name).collect()
+        let mut names: Vec<_> = self.categories.iter().map(name).collect();
+        if names.is_empty() {
+            names.push(self.name.clone());
+        }
+        names.extend(
+            self.marks_missing
+                .then(|| format!("{} is missing", self.name)),
+        );
+        names
     }
 }
 
@@ -69,7 +102,7 @@ impl Schema {
         self.0.columns.iter().map(Column::n_features).sum()
     }
 
-    /// A name for each feature: its column's, or `column=category`.
+    /// A name for each feature: its column's, `column=category` or `column is missing`.
     pub fn feature_names(&self) -> Vec<String> {
         self.0
             .columns
@@ -83,18 +116,32 @@ impl Schema {
         self.0.columns.iter().map(|column| column.name.as_str())
     }
 
+    /// The name of the training file's id column, if it had one with a name.
+    pub fn id_column(&self) -> Option<&str> {
+        self.0.id.as_deref()
+    }
+
+    /// The name of the training file's label column, if it had one with a name.
+    pub fn label_column(&self) -> Option<&str> {
+        self.0.label.as_deref()
+    }
+
+    /// The encoding that the training file was given.
+    pub fn encoding(&self) -> Option<&str> {
+        self.0.encoding.as_deref()
+    }
+
     /// A row of unscaled features as text for a person: each column's number or category.
     ///
     /// # Panics
     /// If the row is shorter than [`n_features`](Self::n_features).
     pub fn cells<'a>(&'a self, row: ArrayView1<'a, f32>) -> impl Iterator<Item = String> {
-        self.0.columns.iter().scan(0, move |next, column| {
-            let first = std::mem::replace(next, *next + column.n_features());
+        self.0.placed_columns().map(move |(column, first)| {
             let category = (column.categories.iter().zip(first..)).find(|&(_, at)| row[at] == 1.0);
-            Some(match category {
+            match category {
                 None if column.categories.is_empty() => row[first].to_string(),
                 _ => category.map_or_else(String::new, |(name, _)| name.clone()),
-            })
+            }
         })
     }
 }
@@ -109,13 +156,16 @@ impl TryFrom<Stored> for Schema {
     type Error = String;
 
     fn try_from(stored: Stored) -> Result<Self, String> {
-        if stored.version != VERSION {
+        if !(1..=VERSION).contains(&stored.version) {
             return Err(format!(
-                "the columns are stored in version {}, but this program reads version {VERSION}",
+                "the columns are stored in version {}, but this program reads up to version {VERSION}",
                 stored.version
             ));
         }
-        let schema = Self(stored);
+        let schema = Self(Stored {
+            version: VERSION,
+            ..stored
+        });
         if !(1..=MAX_COLUMNS).contains(&schema.n_features()) || !schema.0.is_consistent() {
             return Err("the stored columns are damaged".to_owned());
         }
@@ -124,6 +174,30 @@ impl TryFrom<Stored> for Schema {
 }
 
 impl Stored {
+    /// `columns` of a file that has no others.
+    pub fn new(naming: Naming, columns: Vec<Column>) -> Self {
+        Self {
+            version: VERSION,
+            naming,
+            width: columns.len(),
+            starts_with_key: false,
+            label: None,
+            id: None,
+            sample: None,
+            ids_restart: false,
+            encoding: None,
+            n_rows: 0,
+            columns,
+        }
+    }
+
+    /// Each column, with the place of its first feature.
+    pub fn placed_columns(&self) -> impl Iterator<Item = (&Column, usize)> {
+        self.columns.iter().scan(0, |next, column| {
+            Some((column, std::mem::replace(next, *next + column.n_features())))
+        })
+    }
+
     fn is_consistent(&self) -> bool {
         let has_valid_fill = |column: &Column| match column.categories.len() {
             0 => column.fill.is_finite(),
@@ -141,6 +215,7 @@ impl Stored {
         let mut names = features.chain(&self.label).chain(&self.id);
         let mut seen = HashSet::new();
         self.columns.iter().all(has_valid_fill)
+            && self.sample.as_deref().is_none_or(is_valid_name)
             && names.all(|name| is_valid_name(name) && seen.insert(name))
     }
 }

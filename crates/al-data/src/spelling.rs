@@ -20,12 +20,14 @@ pub struct Merge {
 /// A key that is equal for two spellings of one class or category.
 ///
 /// Spacing, Unicode form, a final full stop and letter case make no difference, except that case
-/// tells short codes and genotypes apart.
+/// tells short codes and genotypes apart. Nor do the zeros with which a whole number was saved as
+/// a float.
 ///
 /// ```
 /// use al_data::class_key;
 /// assert_eq!(class_key("Copepod"), class_key("copepod "));
 /// assert_ne!(class_key("AA"), class_key("Aa"));
+/// assert_eq!(class_key("1.0"), class_key("1"));
 /// assert_ne!(class_key("007"), class_key("7"));
 /// ```
 pub fn class_key(name: &str) -> String {
@@ -34,6 +36,9 @@ pub fn class_key(name: &str) -> String {
         .strip_suffix('.')
         .filter(|rest| !rest.is_empty())
         .unwrap_or(&name);
+    if let Some(whole) = whole_float(name) {
+        return whole.to_string();
+    }
     let lower = name.to_lowercase();
     let letters: Vec<char> = lower
         .chars()
@@ -46,6 +51,17 @@ pub fn class_key(name: &str) -> String {
     } else {
         lower
     }
+}
+
+/// The value of a whole number that is written as a float: `3.0`, `3,0` or NumPy's `3.000e+00`.
+fn whole_float(name: &str) -> Option<i64> {
+    let (whole, fraction) = name.split_once(['.', ','])?;
+    // Padded digits are a code, and a comma before three digits may group thousands.
+    let digits = whole.strip_prefix('-').unwrap_or(whole);
+    let is_plain = digits.parse::<u64>().ok()?.to_string() == digits
+        && !(name.contains(',') && fraction.len() == 3);
+    let value: f64 = format!("{whole}.{fraction}").parse().ok()?;
+    (is_plain && value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64)
 }
 
 /// The distinct names among a column's spellings.

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use ndarray::Array2;
 
-use crate::error::{Fault, quoted};
+use crate::error::{Fault, USUALLY_LISTED, quoted};
 use crate::labels::label_key;
 use crate::rows::retain_rows;
-use crate::{EcoTaxaObject, Error, Grouping, Ids, Report, Role, Schema};
+use crate::text::name_key;
+use crate::{EcoTaxaObject, Error, Grouping, Ids, Remedy, Report, Role, Schema, TextColumn};
 
 /// A table, ready to learn from. Its rows are in the file's order.
 #[derive(Clone, Debug)]
@@ -26,6 +27,9 @@ pub struct Table {
     pub samples: Option<Grouping>,
     /// The rows that must stay on one side of any split, if the user named a column.
     pub groups: Option<Grouping>,
+    /// The file's columns as they were typed, in its order: all but the numbers that are features,
+    /// and those too if [`ReadOptions`](crate::ReadOptions) asks for them.
+    pub columns: Vec<TextColumn>,
     /// The rows, from 0 and ascending, in which a cell was imputed.
     pub incomplete_rows: Vec<usize>,
     /// For an EcoTaxa file, each row's images and annotation status.
@@ -38,6 +42,16 @@ pub struct Table {
 }
 
 impl Table {
+    /// The one of [`columns`](Self::columns) that is called `name`, in any letter case and spacing.
+    pub fn column(&self, name: &str) -> Option<&TextColumn> {
+        let exact = self.columns.iter().find(|column| column.name == name);
+        exact.or_else(|| {
+            self.columns
+                .iter()
+                .find(|it| name_key(&it.name) == name_key(name))
+        })
+    }
+
     /// Drops the unlabelled rows, and gives the class of each row that is left: what a learner is
     /// trained on. Fails, with nothing dropped, if there are fewer than two classes.
     pub fn retain_labelled(&mut self) -> Result<Vec<usize>, Error> {
@@ -58,10 +72,12 @@ impl Table {
         } else {
             ""
         };
-        Err(self.fault_in(
-            Role::Label,
-            format!("{found}, but at least two classes are needed{hint}"),
-        ))
+        Err(self
+            .fault_in(
+                Role::Label,
+                format!("{found}, but at least two classes are needed{hint}"),
+            )
+            .in_file(&self.path))
     }
 
     /// Keeps the rows whose entry in `keep` is true, without copying the matrix.
@@ -93,6 +109,7 @@ impl Table {
             Array2::from_shape_vec((kept.len(), width), cells).expect("whole rows were kept");
         retain_rows(&mut self.labels, 1, keep);
         self.ids.retain(keep);
+        (self.columns.iter_mut()).for_each(|column| column.cells.retain(keep));
         for grouping in [&mut self.samples, &mut self.groups].into_iter().flatten() {
             grouping.retain(keep);
         }
@@ -133,6 +150,17 @@ impl Table {
             .for_each(|class| *class = renumbered[*class]);
     }
 
+    /// Fails if no column became a feature.
+    pub fn check_has_features(&self) -> Result<(), Error> {
+        if self.features.ncols() > 0 {
+            return Ok(());
+        }
+        let mut lines = vec!["no column can be a feature".to_owned()];
+        lines.extend(self.report.left_out(USUALLY_LISTED));
+        let fault = Fault::new(lines.join("; ") + "; add columns of numbers");
+        Err(fault.with_remedy(Remedy::UseColumns).in_file(&self.path))
+    }
+
     /// Fails if a row has no id or shares one, so that an answer could reach the wrong row.
     pub fn check_unique_ids(&self) -> Result<(), Error> {
         let mut first_rows = foldhash::HashMap::default();
@@ -148,25 +176,29 @@ impl Table {
             } else {
                 continue;
             };
-            return Err(self.fault_in(
-                Role::Id,
-                format!("{found}; give each row its own, or pass --id with another column"),
-            ));
+            return Err(self
+                .fault_in(Role::Id, format!("{found}; give each row its own"))
+                .with_remedy(Remedy::NameId)
+                .in_file(&self.path));
         }
         Ok(())
     }
 
-    fn fault_in(&self, role: Role, problem: String) -> Error {
+    /// Notes the features' ranges in the schema, and what is odd about them in the report.
+    pub(crate) fn learn_from_features(&mut self) {
+        self.schema.learn_ranges(self.features.view());
+        self.report.warnings.extend(self.contradictions());
+    }
+
+    fn fault_in(&self, role: Role, problem: String) -> Fault {
         let column = self
             .report
             .columns
             .iter()
             .find(|column| column.role == role);
         Fault {
-            row: None,
             column: column.map(|column| column.name.clone()),
-            problem,
+            ..Fault::new(problem)
         }
-        .in_file(&self.path)
     }
 }

@@ -58,8 +58,8 @@ pub enum Error {
     FeatureSetName(String),
     /// Why the network behind the `full` features is not at hand.
     #[error(
-        "cannot get DINOv2-small, which the full features need: {0}. Use --features shape, which \
-         needs no download, or set AL_DINOV2_DIR to a folder with the model.safetensors of \
+        "cannot get DINOv2-small, which the full features need: {0}. Set \
+         AL_DINOV2_DIR to a folder with the model.safetensors of \
          facebook/dinov2-small"
     )]
     Weights(String),

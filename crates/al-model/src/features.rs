@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use al_data::CsvWriter;
+use al_data::{CsvWriter, Label};
+use al_image::ExtractorId;
 
-use crate::source::{ImageSource, Stretch};
-use crate::{DataOptions, Observer, Result};
+use crate::loader::{Objects, Source};
+use crate::{DataOptions, Observer, Remedy, Result};
 
 /// What [`write_features`] did.
 #[derive(Clone, Debug)]
@@ -16,38 +17,48 @@ pub struct FeaturesReport {
     pub n_rows: usize,
     /// The number of features of each.
     pub n_features: usize,
-    /// What was left out, a line each.
+    /// What was decided and left out, a line each.
     pub notes: Vec<String>,
+    /// See [`Dataset::hint`](crate::Dataset::hint).
+    pub hint: Option<Remedy>,
 }
 
 /// Measures the images of the folder or EcoTaxa export at `path`, a stretch at a time, and writes
-/// CSV with the columns `id`, `label` (which may be empty) and one for each feature.
+/// CSV with the columns `id`, `label` (which may be empty), `sample` if samples are known, and one
+/// for each feature. Opening that table gives the labels and samples that opening `path` does.
 pub fn write_features(
     path: impl AsRef<Path>,
     options: &DataOptions,
     writer: impl Write,
     observer: Observer,
 ) -> Result<FeaturesReport> {
-    let images = ImageSource::at(path.as_ref(), options, options.features)?;
-    let names = images.set.names();
-    let header = ["id", "label"].into_iter();
+    let objects = Objects::of_images(path.as_ref(), Source::at(path.as_ref())?, &options.table)?;
+    let extractor = &mut ExtractorId::new(options.features.unwrap_or(options.default_features));
+    let (table, names) = (&objects.table, extractor.set().names());
+    // A column of no samples tells a later reader that the sub-folders are known to be classes.
+    let has_samples = table.samples.is_some() || matches!(options.table.label, Label::Column(_));
+    let header = ["id", "label"]
+        .into_iter()
+        .chain(has_samples.then_some("sample"));
     let mut csv = CsvWriter::new(writer, header.chain(names.iter().map(String::as_str)))?;
     let mut n_rows = 0;
-    let notes = images.measure(observer, |stretch| {
-        let Stretch {
-            files, features, ..
-        } = stretch;
-        n_rows += files.len();
-        Ok(csv.write_rows(files.len(), |at, row| {
-            row.text(&files[at].id)
-                .text(files[at].label.as_deref().unwrap_or_default())
-                .numbers(features.row(at))
+    let left_out = objects.measure(extractor, options, observer, |stretch| {
+        n_rows += stretch.rows.len();
+        Ok(csv.write_rows(stretch.rows.len(), |at, line| {
+            let row = stretch.rows[at];
+            line.text(table.ids.get(row));
+            line.text(table.labels[row].map_or("", |class| &table.classes[class]));
+            if has_samples {
+                line.text(table.samples.as_ref().map_or("", |it| it.name_of(row)));
+            }
+            line.numbers(stretch.features.row(at))
         })?)
     })?;
     csv.finish()?;
     Ok(FeaturesReport {
         n_rows,
         n_features: names.len(),
-        notes,
+        notes: [table.report.notes.clone(), left_out].concat(),
+        hint: objects.hint,
     })
 }

@@ -171,11 +171,6 @@ impl Images {
         self.extract(rows, id, &Store::none(), observer, take)
     }
 
-    /// What to say of a folder's other files, if it has any.
-    pub(crate) fn note(&self) -> Option<String> {
-        (!self.notes.is_empty()).then(|| self.notes.join("; "))
-    }
-
     /// The outcome for a row whose file holds `bytes`, or what is needed to find it.
     fn measure_file(
         &self,

@@ -1,7 +1,7 @@
 //! Everything that prediction needs, in one value.
 
 use al_data::{Scaler, Schema};
-use al_image::FeatureSet;
+use al_image::{ExtractorId, FeatureSet};
 use ndarray::Array2;
 
 use crate::{Classifier, Error, Result};
@@ -10,19 +10,36 @@ use crate::{Classifier, Error, Result};
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) schema: Schema,
-    pub(crate) feature_set: Option<FeatureSet>,
+    pub(crate) extractor: Option<ExtractorId>,
     pub(crate) scaler: Option<Scaler>,
     pub(crate) classes: Vec<String>,
     pub(crate) classifier: Classifier,
 }
 
 impl Model {
-    /// Puts a model together from a classifier that was fitted elsewhere, such as in a labelling
-    /// loop. `schema` and `feature_set` are those of the [`Dataset`](crate::Dataset), and `classes`
-    /// names each of the classifier's outputs.
+    /// Like [`from_parts`](Self::from_parts), with today's way of measuring `feature_set`.
     pub fn new(
         schema: Schema,
         feature_set: Option<FeatureSet>,
+        scaler: Option<Scaler>,
+        classes: Vec<String>,
+        classifier: Classifier,
+    ) -> Result<Self> {
+        Self::from_parts(
+            schema,
+            feature_set.map(ExtractorId::new),
+            scaler,
+            classes,
+            classifier,
+        )
+    }
+
+    /// Puts a model together from a classifier that was fitted elsewhere, such as in a labelling
+    /// loop. `schema` and `extractor` are those of the [`Dataset`](crate::Dataset), and `classes`
+    /// names each of the classifier's outputs.
+    pub fn from_parts(
+        schema: Schema,
+        extractor: Option<ExtractorId>,
         scaler: Option<Scaler>,
         classes: Vec<String>,
         classifier: Classifier,
@@ -37,12 +54,15 @@ impl Model {
             "scaling"
         } else if classes.len() != n_classes {
             "class names"
-        } else if feature_set.is_some_and(|set| set.names() != schema.feature_names()) {
+        } else if extractor
+            .as_ref()
+            .is_some_and(|it| it.set().names() != schema.feature_names())
+        {
             "image features"
         } else {
             return Ok(Self {
                 schema,
-                feature_set,
+                extractor,
                 scaler,
                 classes,
                 classifier,

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use al_data::{Scaler, Schema};
-use al_image::FeatureSet;
+use al_image::{ExtractorId, FeatureSet};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ use crate::{Model, Result};
 
 const FORMAT: Format = Format {
     name: "al-model",
-    version: 1,
+    version: 2,
     remedy: "copy it again, or train it anew",
 };
 
@@ -25,6 +25,9 @@ const FORMAT: Format = Format {
 struct Stored<'a> {
     classes: Cow<'a, [String]>,
     feature_set: Option<FeatureSet>,
+    /// Version 1 has only the set.
+    #[serde(default)]
+    extractor: Option<Cow<'a, ExtractorId>>,
     schema: Cow<'a, Schema>,
     scaler: Option<Cow<'a, Scaler>>,
     classifier_crc32: u32,
@@ -38,7 +41,8 @@ impl Model {
         let packed = rmp_serde::to_vec_named(&self.classifier).map_err(io::Error::other)?;
         let stored = Stored {
             classes: self.classes.as_slice().into(),
-            feature_set: self.feature_set,
+            feature_set: self.extractor.as_ref().map(ExtractorId::set),
+            extractor: self.extractor.as_ref().map(Cow::Borrowed),
             schema: Cow::Borrowed(&self.schema),
             scaler: self.scaler.as_ref().map(Cow::Borrowed),
             classifier_crc32: crc32fast::hash(&packed),
@@ -60,9 +64,10 @@ impl Model {
         if crc32fast::hash(&packed) != stored.classifier_crc32 {
             return Err(FORMAT.damaged(path, "its checksum is wrong"));
         }
-        Self::new(
+        Self::from_parts(
             stored.schema.into_owned(),
-            stored.feature_set,
+            (stored.extractor.map(Cow::into_owned))
+                .or(stored.feature_set.map(ExtractorId::version_1)),
             stored.scaler.map(Cow::into_owned),
             stored.classes.into_owned(),
             rmp_serde::from_slice(&packed).map_err(|cause| FORMAT.damaged(path, cause))?,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use al_data::{CsvWriter, Ids, Report};
 use ndarray::Array2;
 
-use crate::source::Source;
+use crate::loader::Objects;
 use crate::{DataOptions, Model, Observer, Progress, Result};
 
 /// Predictions for consecutive rows.
@@ -62,9 +62,15 @@ impl Model {
             handing_on += predicted.elapsed();
             Ok(())
         };
-        let (reading, time) = match Source::alike(path, options, self.feature_set)? {
-            Source::Table(file) => {
-                let mut batches = self.schema.batches(file, &options.table)?;
+        let mut reading = options.table.clone();
+        let extractor = self.extractor.as_ref();
+        if extractor.is_some() && reading.encoding.is_none() {
+            reading.encoding = self.schema.encoding().map(String::from);
+        }
+        let objects = Objects::to_measure(path, extractor, options.features, &reading)?;
+        let (reading, time) = match objects.zip(extractor.cloned()) {
+            None => {
+                let mut batches = self.schema.batches(path, &options.table)?;
                 while let Some(batch) = batches.next().transpose()? {
                     predict(batch.ids, batch.features)?;
                     let share = batches.progress();
@@ -72,12 +78,15 @@ impl Model {
                 }
                 (batches.report(), predicting)
             }
-            Source::Images(images) => {
-                let mut reading = Report::default();
-                reading.notes = images.measure(observer, |stretch| {
-                    let ids = stretch.files.iter().map(|file| &file.id);
+            Some((objects, mut extractor)) => {
+                let (mut reading, mut ranges) = (Report::default(), self.schema.range_check());
+                let left_out = objects.measure(&mut extractor, options, observer, |stretch| {
+                    ranges.add(stretch.features.view());
+                    let ids = stretch.rows.iter().map(|&row| objects.table.ids.get(row));
                     predict(ids.collect(), stretch.features)
                 })?;
+                reading.notes = [objects.table.report.notes, left_out].concat();
+                reading.warnings.extend(ranges.warning());
                 (reading, start.elapsed() - handing_on)
             }
         };

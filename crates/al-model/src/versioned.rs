@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub(crate) struct Format {
     /// The value of its `format` field.
     pub name: &'static str,
-    /// The version that this release writes.
+    /// The version that this release writes. Earlier ones must parse as the same type.
     pub version: u64,
     /// What to do about a damaged one.
     pub remedy: &'static str,
@@ -55,7 +55,9 @@ impl Format {
         let tag: Tag = serde_json::from_slice(bytes).map_err(unreadable)?;
         match tag.version {
             _ if tag.format.as_deref() != Some(name) => Err(foreign()),
-            Some(found) if found == version => serde_json::from_slice(bytes).map_err(unreadable),
+            Some(found) if (1..=version).contains(&found) => {
+                serde_json::from_slice(bytes).map_err(unreadable)
+            }
             Some(found) if found > version => Err(Error::in_file(
                 path,
                 format!(

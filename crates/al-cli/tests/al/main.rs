@@ -3,8 +3,10 @@
 #[cfg(feature = "browser-test")]
 mod browser;
 mod calls;
+mod cases;
 mod choosing;
 mod durability;
+mod folders;
 mod images;
 mod labelling;
 mod manual;

@@ -1,26 +1,33 @@
 //! Decides each column's role from the user's choices, its name and its first rows.
 
 mod keys;
-mod names;
+mod label;
 mod values;
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-pub(crate) use self::names::{Directory, is_telling_name, name_key};
+pub(crate) use self::keys::{Candidates, Keys, Precedent};
 pub(crate) use self::values::{Content, category_key, is_row_counter, judge};
+use crate::directory::Directory;
+use crate::ecotaxa::Merger;
 use crate::error::{Fault, Result, quoted};
-use crate::format::{Naming, Outline};
 use crate::limits::MAX_CATEGORIES;
 use crate::number::is_missing;
-use crate::{ReadOptions, Reason, ecotaxa};
+use crate::outline::{Naming, Outline};
+use crate::programs::Names;
+use crate::reader::Reader;
+use crate::rows::{Plan, Slot};
+use crate::{ReadOptions, Reason};
+
+/// Nobody reads more of a row than this, and an embedding's text is several times its size.
+const MAX_TYPED_NUMBERS: usize = 100;
 
 /// What will be done with a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Choice {
     Label,
-    Id,
     LeaveOut(Reason),
     /// Its first rows are numbers, so the rest must be.
     Numbers,
@@ -31,10 +38,10 @@ pub(crate) enum Choice {
 
 /// The roles of one file's columns.
 pub(crate) struct Roles<'a> {
-    outline: &'a Outline,
+    pub outline: &'a Outline,
     pub directory: Directory<'a>,
-    pub is_ecotaxa: bool,
-    options: &'a ReadOptions,
+    pub names: Names,
+    pub options: &'a ReadOptions,
     ignored: HashSet<usize>,
     categorical: HashSet<usize>,
     /// Columns that the user wants as features.
@@ -60,16 +67,16 @@ impl<'a> Roles<'a> {
                 Fault::new("it cannot be both used and ignored").in_column(&outline.title(both))
             );
         }
-        if outline.naming == Naming::Index && (!categorical.is_empty() || options.id.is_some()) {
+        let keys = [&options.id, &options.sample, &options.group];
+        if outline.naming == Naming::Index && (!categorical.is_empty() || keys != [&None; 3]) {
             return Err(Fault::new(
-                "LIBSVM features are numbers, and cannot be categories or ids",
+                "LIBSVM features are numbers, and cannot be categories, ids, samples or groups",
             ));
         }
-        let is_ecotaxa = ecotaxa::recognises(&outline.names);
         Ok(Self {
             outline,
             directory,
-            is_ecotaxa,
+            names: Names::new(&outline.names),
             options,
             ignored,
             categorical,
@@ -77,26 +84,27 @@ impl<'a> Roles<'a> {
         })
     }
 
-    pub fn choose(&self, column: usize, label: Option<usize>, id: Option<usize>) -> Result<Choice> {
+    /// What to do with a column, unless it turns out to be a key.
+    pub fn choose(&self, column: usize, label: Option<usize>) -> Result<Choice> {
         let is_insisted = self.insisted.contains(&column);
-        if is_insisted && [label, id].contains(&Some(column)) {
+        if is_insisted && label == Some(column) {
             return Err(Fault::new(format!(
-                "{} is the label or the id, so it cannot be a feature too",
+                "{} is the label, so it cannot be a feature too",
                 quoted(&self.outline.title(column))
             )));
         }
         Ok(if Some(column) == label {
             Choice::Label
-        } else if Some(column) == id {
-            Choice::Id
         } else if self.ignored.contains(&column) {
             Choice::LeaveOut(Reason::Ignored)
+        } else if column >= self.outline.width() {
+            Choice::LeaveOut(Reason::Metadata)
         } else if self.categorical.contains(&column) {
             Choice::Categories
         } else if self.outline.has_only_numbers() {
             Choice::Numbers
         } else {
-            let content = self.sample_content(column);
+            let content = self.first_content(column);
             match self.reason(column, content).filter(|_| !is_insisted) {
                 Some(reason) => Choice::LeaveOut(reason),
                 None if content == Content::Numbers && self.is_all_numbers(column) => {
@@ -107,33 +115,65 @@ impl<'a> Roles<'a> {
         })
     }
 
-    /// Why a column is no feature, as far as that is certain before all of it is read.
-    fn reason(&self, column: usize, content: Content) -> Option<Reason> {
-        let Outline {
-            names, notation, ..
-        } = self.outline;
-        let cells = self.outline.cells(column);
-        let has_fractions = || {
-            cells
-                .clone()
-                .filter_map(|cell| notation.number(cell))
-                .any(|value| value.fract() != 0.0)
-        };
-        let by_name = if self.is_ecotaxa {
-            ecotaxa::reason(&names[column]).or_else(|| {
-                names::reason(&names[column]).filter(|&reason| reason != Reason::Metadata)
-            })
+    /// Makes `plan` keep the text of every column that it does not read as numbers, and of the
+    /// first of those if the user asks for that.
+    pub fn keep_texts(&self, plan: &mut Plan) {
+        let n_typed = if self.options.keeps_numbers_as_typed {
+            MAX_TYPED_NUMBERS
         } else {
-            names::reason(&names[column])
+            0
         };
-        let by_name = by_name.filter(|reason| match reason {
+        let first = if self.outline.has_only_numbers() {
+            self.outline.width()
+        } else {
+            0
+        };
+        for column in first..self.outline.names.len() {
+            if !matches!(plan.slots[column], Slot::Number(slot) if slot >= n_typed) {
+                plan.keep_text(column);
+            }
+        }
+    }
+
+    /// The reader that follows `plan`, and merges an EcoTaxa object's rows.
+    pub fn reader(&self, mut plan: Plan) -> Result<Reader> {
+        let id = self.options.id.as_deref();
+        let merger = (self.names.is_ecotaxa).then(|| Merger::new(&self.directory, id, &mut plan));
+        let merger = merger.transpose()?;
+        Ok(Reader { plan, merger })
+    }
+
+    /// Whether the user said nothing about using or ignoring a column.
+    fn is_open(&self, column: usize) -> bool {
+        !self.ignored.contains(&column) && !self.insisted.contains(&column)
+    }
+
+    fn has_fractions(&self, column: usize) -> bool {
+        let mut numbers =
+            (self.outline.cells(column)).filter_map(|cell| self.outline.notation.number(cell));
+        numbers.any(|value| value.fract() != 0.0)
+    }
+
+    fn reason_by_name(&self, column: usize, content: Content) -> Option<Reason> {
+        if self.outline.names[column].is_empty() {
+            return Some(Reason::Unnamed);
+        }
+        self.names.reason(column).filter(|reason| match reason {
             // An inner diameter, an index of refraction, a count of comments.
             Reason::Identifier | Reason::RowCounter => {
-                content != Content::Numbers || !has_fractions()
+                content != Content::Numbers || !self.has_fractions(column)
             }
             Reason::FreeText => content != Content::Numbers,
             _ => true,
-        });
+        })
+    }
+
+    /// Why a column is no feature, as far as that is certain before all of it is read.
+    fn reason(&self, column: usize, content: Content) -> Option<Reason> {
+        let cells = self.outline.cells(column);
+        let is_misnamed = || self.names.may_misuse_label(column) && self.names_images(column);
+        let by_name = self.reason_by_name(column, content);
+        let by_name = by_name.or_else(|| is_misnamed().then_some(Reason::Identifier));
         by_name.or_else(|| match content {
             Content::Numbers => values::digits_reason(cells, column == 0 && self.starts_with_key()),
             Content::Other(reason) if values::n_levels(cells) > MAX_CATEGORIES => Some(reason),
@@ -146,15 +186,8 @@ impl<'a> Roles<'a> {
         let is_long =
             |cell: &str| cell.len() >= 5 && cell.bytes().all(|byte| byte.is_ascii_digit());
         self.outline.naming == Naming::Position
-            && !self.outline.sample.is_empty()
+            && !self.outline.first_rows.is_empty()
             && self.outline.cells(0).all(is_long)
-    }
-
-    /// Whether a column's name has a word such as `class` in it.
-    pub fn is_named_like_a_label(&self, column: usize) -> bool {
-        names::words(&self.outline.names[column])
-            .iter()
-            .any(|word| names::LABELS.contains(&word.as_str()))
     }
 
     fn is_all_numbers(&self, column: usize) -> bool {
@@ -163,7 +196,7 @@ impl<'a> Roles<'a> {
             .all(|cell| self.outline.notation.number(cell).is_some() || is_missing(cell))
     }
 
-    fn sample_content(&self, column: usize) -> Content {
+    fn first_content(&self, column: usize) -> Content {
         if self.is_all_numbers(column) && !self.outline.cells(column).all(is_missing) {
             return Content::Numbers;
         }

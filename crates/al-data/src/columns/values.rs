@@ -158,17 +158,20 @@ fn is_date(cell: &str) -> bool {
     }
 }
 
-fn is_file_name(cell: &str) -> bool {
-    const ENDINGS: [&str; 16] = [
-        "png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif", "csv", "tsv", "txt", "wav", "mp4",
-        "npy", "roi", "dat", "pdf",
+pub(super) fn is_file_name(cell: &str) -> bool {
+    const ENDINGS: [&str; 22] = [
+        "png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif", "webp", "czi", "nd2", "lif", "lsm",
+        "pid", "csv", "tsv", "txt", "wav", "mp4", "npy", "roi", "dat", "pdf",
     ];
     let has_ending = |(_, ending): (&str, &str)| {
         ENDINGS
             .iter()
             .any(|known| ending.eq_ignore_ascii_case(known))
     };
-    cell.rsplit_once('.').is_some_and(has_ending) || cell.contains("://") || cell.contains(":\\")
+    // ImageJ adds a selection's name after a colon: `cells.tif:0012-0345`.
+    (cell.split(':')).any(|part| part.rsplit_once('.').is_some_and(has_ending))
+        || cell.contains("://")
+        || cell.contains(":\\")
 }
 
 /// Why a column of digits is no measurement, judged from the first rows as they are written.
@@ -196,10 +199,12 @@ pub(super) fn digits_reason<'a>(
     let is_padded = cells
         .clone()
         .any(|cell| cell.len() > 2 && cell.starts_with('0'));
-
+    // No measurement has so many digits in every row, and an `f32` could not hold them.
+    let length = cells.clone().next().map_or(0, str::len);
+    let is_long = length >= 8 && cells.clone().all(|cell| cell.len() == length);
     let is_distinct =
         || 10 * cells.clone().collect::<HashSet<_>>().len() >= 9 * cells.clone().count();
-    ((is_padded || is_key) && is_distinct()).then_some(Reason::Identifier)
+    ((is_padded || is_long || is_key) && is_distinct()).then_some(Reason::Identifier)
 }
 
 /// Whether `values` number the rows, even if these were shuffled or some were dropped since.

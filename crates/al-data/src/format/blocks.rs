@@ -10,11 +10,12 @@ use super::quotes::quoted_cell;
 use crate::error::{Fault, Result};
 use crate::limits::MAX_ROW_BYTES;
 
-/// Takes about `size` bytes of whole rows from the front of `range`.
+/// Takes about `size` bytes of whole rows from the front of `range`. Without a `delimiter` there
+/// are no quoted cells, and every line is a row.
 pub(super) fn take_block(
     file: &File,
     range: &mut Range<u64>,
-    delimiter: u8,
+    delimiter: Option<u8>,
     mut size: usize,
 ) -> Result<Vec<u8>> {
     loop {
@@ -59,12 +60,13 @@ pub(super) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The place after the last line end that is not inside quotes.
-fn end_of_last_row(block: &[u8], delimiter: u8) -> Option<usize> {
+fn end_of_last_row(block: &[u8], delimiter: Option<u8>) -> Option<usize> {
     // The last byte is held back to tell a CR from a CRLF.
     let (_, bytes) = block.split_last()?;
     let (mut end, mut at) = (None, 0);
     while at < bytes.len() {
-        let quoted = quoted_cell(bytes, at, delimiter).unwrap_or(bytes.len()..bytes.len());
+        let quoted = delimiter.and_then(|delimiter| quoted_cell(bytes, at, delimiter));
+        let quoted = quoted.unwrap_or(bytes.len()..bytes.len());
         if let Some(offset) = memrchr2(b'\n', b'\r', &bytes[at..quoted.start]) {
             end = Some(at + offset + 1);
         }
@@ -110,7 +112,7 @@ mod tests {
                 bytes.extend(b"\r\n");
             }
             for size in 0..=bytes.len() {
-                let cut = end_of_last_row(&bytes[..size], b',').unwrap_or(0);
+                let cut = end_of_last_row(&bytes[..size], Some(b',')).unwrap_or(0);
                 let (front, back) = (rows(&bytes[..cut]), rows(&bytes[cut..]));
                 assert_eq!([front.0, back.0].concat(), expected);
                 assert_eq!(front.1 + back.1, 8, "four rows and four empty ones");

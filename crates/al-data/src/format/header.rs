@@ -3,15 +3,12 @@
 use std::collections::HashSet;
 
 use super::Hints;
-use super::sample::{Line, used_width, usual_width};
+use super::first_rows::{Line, MAX_TITLE_LINES, used_width, usual_width};
 use crate::Header;
-use crate::columns::{is_telling_name, name_key};
 use crate::error::counted;
 use crate::number::{Notation, is_missing};
-use crate::text::{tidy, without_guard};
-
-/// The header is looked for in this many lines.
-const MAX_TITLE_LINES: usize = 200;
+use crate::programs::is_telling_name;
+use crate::text::{name_key, tidy, without_guard};
 
 /// The lines that come before the data.
 pub(super) struct Heading {
@@ -53,11 +50,11 @@ impl Heading {
     }
 }
 
-/// What the data rows look like, judged from the later half of the sample.
+/// What the data rows look like, judged from the later half of the first rows.
 struct Profile<'a> {
     lines: &'a [Line],
     notation: Notation,
-    hints: &'a Hints<'a>,
+    hints: &'a Hints,
     known_names: HashSet<String>,
     numeric_columns: Vec<usize>,
     /// How many columns have any value.
@@ -98,7 +95,7 @@ impl<'a> Profile<'a> {
     /// Of the rows that could be a header and come before any data, the one that names the most
     /// columns: titles, group names and units all name fewer.
     fn find_header(&self) -> Option<usize> {
-        if self.hints.header == Some(Header::Absent) {
+        if self.hints.options.header == Some(Header::Absent) {
             return None;
         }
         let mut best: Option<(usize, usize)> = None;
@@ -116,7 +113,7 @@ impl<'a> Profile<'a> {
                     break;
                 }
             } else if n_filled > 2 || n_filled >= self.n_used {
-                let must_be_header = self.hints.header == Some(Header::Present);
+                let must_be_header = self.hints.options.header == Some(Header::Present);
                 best = best.or(must_be_header.then_some((at, n_filled)));
                 break;
             }

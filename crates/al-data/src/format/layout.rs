@@ -4,20 +4,21 @@ use std::fs::File;
 use std::ops::Range;
 
 use super::Hints;
-use super::blocks::read_front;
+use super::blocks::{lines, read_front};
+use super::first_rows::{FIRST_BYTES, Line, find_delimiter, first_lines, used_width};
 use super::header::{Heading, column_names};
 use super::records::Records;
-use super::sample::{Line, SAMPLE_BYTES, find_delimiter, sample_lines, used_width};
-use crate::columns::name_key;
-use crate::error::{Fault, Result};
+use crate::error::{Fault, Result, counted};
 use crate::number::Notation;
+use crate::outline::title;
+use crate::text::name_key;
 
 /// Who wrote the text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     /// Anyone, in any way.
     File,
-    /// We did, from a workbook: with commas, and no empty cells at a row's end.
+    /// We did, from a workbook or JSON: with commas, and no empty cells at a row's end.
     Sheet,
 }
 
@@ -32,18 +33,56 @@ pub(super) struct Layout {
     pub data: Range<u64>,
     pub rows_above_data: usize,
     /// The first rows of data, trimmed.
-    pub sample: Vec<Vec<String>>,
+    pub first_rows: Vec<Vec<String>>,
     /// What was passed over.
     pub notes: Vec<String>,
 }
 
 impl Layout {
-    pub fn find(file: &File, range: Range<u64>, origin: Origin, hints: &Hints) -> Result<Self> {
+    pub fn find(file: &File, mut range: Range<u64>, origin: Origin, hints: &Hints) -> Result<Self> {
+        let (n_skipped, n_bytes) = preamble(&read_front(file, &range, FIRST_BYTES)?);
+        range.start += n_bytes as u64;
+        let layout = Self::find_in(file, range, origin, hints);
+        let mut layout = layout.map_err(|fault| fault.after_rows(n_skipped))?;
+        layout.rows_above_data += n_skipped;
+        if n_skipped > 0 {
+            let lines = counted(n_skipped, "line");
+            layout
+                .notes
+                .insert(0, format!("passed over {lines} of settings or comments"));
+        }
+        Ok(layout)
+    }
+
+    /// The layout of CSV that we wrote, which has nothing but rows of the columns `names`.
+    pub fn of_rows(file: &File, names: Vec<String>) -> Result<Self> {
+        let data = 0..file.metadata()?.len();
+        let cells = |mut line: Line| {
+            line.cells.resize(names.len(), String::new());
+            line.cells
+        };
+        Ok(Self {
+            origin: Origin::Sheet,
+            delimiter: b',',
+            notation: Notation(None),
+            width: names.len(),
+            first_rows: first_lines(file, data.clone(), b',')?
+                .into_iter()
+                .map(cells)
+                .collect(),
+            header: Some(names),
+            data,
+            rows_above_data: 0,
+            notes: Vec::new(),
+        })
+    }
+
+    fn find_in(file: &File, range: Range<u64>, origin: Origin, hints: &Hints) -> Result<Self> {
         let delimiter = match origin {
-            Origin::File => find_delimiter(&read_front(file, &range, SAMPLE_BYTES)?),
+            Origin::File => find_delimiter(&read_front(file, &range, FIRST_BYTES)?),
             Origin::Sheet => b',',
         };
-        let mut lines = sample_lines(file, range.clone(), delimiter)?;
+        let mut lines = first_lines(file, range.clone(), delimiter)?;
         if origin == Origin::Sheet {
             let width = lines.iter().map(|line| line.cells.len()).max().unwrap_or(0);
             for line in &mut lines {
@@ -70,7 +109,7 @@ impl Layout {
         let rows = &lines[first_data..];
         let header = header.map(|at| column_names(&lines[at], rows, delimiter));
         let width = header.as_ref().map_or_else(|| used_width(rows), Vec::len);
-        let sample = lines.drain(first_data..).map(|line| line.cells).collect();
+        let first_rows = lines.drain(first_data..).map(|line| line.cells).collect();
         Ok(Self {
             origin,
             delimiter,
@@ -79,18 +118,35 @@ impl Layout {
             width,
             data,
             rows_above_data,
-            sample,
+            first_rows,
             notes,
         })
     }
 
     /// A column's name, or its number if it has none.
     pub fn title(&self, column: usize) -> String {
-        match self.header.as_ref().map(|names| &names[column]) {
-            Some(name) if !name.is_empty() => name.clone(),
-            _ => (column + 1).to_string(),
-        }
+        (self.header.as_ref())
+            .map_or_else(|| (column + 1).to_string(), |names| title(names, column))
     }
+}
+
+/// The lines and the bytes of a preamble that would outweigh a short table in finding its layout.
+///
+/// ZooProcess and other instruments end their settings with a line `[Data]`. Of comments the last
+/// stays, since NumPy writes its header as one.
+fn preamble(text: &[u8]) -> (usize, usize) {
+    let is_padding = |byte: &u8| byte.is_ascii_whitespace() || b",;".contains(byte);
+    let ends_settings = |line: &[u8]| {
+        (line.split_at_checked(6)).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(b"[data]") && rest.iter().all(is_padding)
+        })
+    };
+    let is_comment = |line: &&[u8]| matches!(line, [b'#', b' ' | b'#' | b'\r' | b'\n', ..]);
+    let n_lines = match lines(text).position(ends_settings) {
+        Some(last) => last + 1,
+        None => lines(text).take_while(is_comment).count().saturating_sub(1),
+    };
+    (n_lines, lines(text).take(n_lines).map(<[u8]>::len).sum())
 }
 
 /// Where the last row starts, if it is a spreadsheet's row of totals.
@@ -103,8 +159,8 @@ fn start_of_totals(
     let is_total = |cell: &str| {
         ["total", "totals", "grand_total", "sum"].contains(&name_key(cell).trim_end_matches(':'))
     };
-    let tail_start = data.end.saturating_sub(SAMPLE_BYTES as u64).max(data.start);
-    let tail = read_front(file, &(tail_start..data.end), SAMPLE_BYTES)?;
+    let tail_start = data.end.saturating_sub(FIRST_BYTES as u64).max(data.start);
+    let tail = read_front(file, &(tail_start..data.end), FIRST_BYTES)?;
     let last_filled = tail
         .iter()
         .rposition(u8::is_ascii_alphanumeric)

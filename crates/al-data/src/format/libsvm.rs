@@ -5,16 +5,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::blocks::{lines, read_front, take_block};
-use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Naming, Outline};
+use super::blocks::{lines, take_block};
+use super::{BLOCK_BYTES, BLOCK_CELLS, BLOCKS_PER_WAVE, Format, Opened};
 use crate::error::{Fault, Result, quoted};
 use crate::limits::MAX_COLUMNS;
 use crate::number::Notation;
+use crate::outline::{LIBSVM_LABEL_COLUMN, Naming, Outline};
 use crate::rows::{Plan, Rows, Slot};
 use crate::text::utf8;
-
-/// The name of the column that the labels make. The features go by their indices.
-pub(crate) const LABEL_COLUMN: &str = "label";
 
 pub(super) struct Libsvm {
     file: File,
@@ -26,9 +24,8 @@ pub(super) struct Libsvm {
 
 impl Libsvm {
     /// Whether the first row with a feature has the form of this format.
-    pub fn recognises(file: &File, range: &Range<u64>) -> Result<bool> {
-        let head = read_front(file, range, 1 << 14)?;
-        let first = lines(&head)
+    pub fn recognises(start: &[u8]) -> bool {
+        let first = lines(start)
             .map(split_line)
             .find_map(|(label, mut pairs)| Some((label, pairs.next()?)));
         let is_label = |label: &[u8]| {
@@ -36,21 +33,21 @@ impl Libsvm {
                 .split(|&byte| byte == b',')
                 .all(|part| fast_float2::parse::<f32, _>(part).is_ok())
         };
-        Ok(first.is_some_and(|(label, pair)| {
+        first.is_some_and(|(label, pair)| {
             let has_value = |(_, value)| fast_float2::parse::<f32, &[u8]>(value).is_ok();
             split_pair(pair).is_ok_and(has_value)
                 && (label.is_empty()
                     || is_label(label)
                     || label.iter().all(u8::is_ascii_alphabetic))
-        }))
+        })
     }
 
     /// Goes through the file once for its size, so that it can be refused before it is made dense.
-    pub fn open(file: File, range: Range<u64>) -> Result<(Self, Outline)> {
+    pub fn open(file: File, range: Range<u64>) -> Result<Opened> {
         let (mut first_index, mut last_index, mut n_rows, mut row) = (1, 0, 0, 0);
         let mut unread = range.clone();
         while !unread.is_empty() {
-            let block = take_block(&file, &mut unread, b'\n', BLOCK_BYTES)
+            let block = take_block(&file, &mut unread, None, BLOCK_BYTES)
                 .map_err(|fault| fault.after_rows(row))?;
             for (label, mut pairs) in lines(&block).map(split_line) {
                 row += 1;
@@ -65,24 +62,24 @@ impl Libsvm {
         }
         let mut outline = Outline::numbered(Naming::Index, first_index..last_index + 1);
         let n_features = outline.names.len();
-        outline.names.push(LABEL_COLUMN.to_owned());
+        outline.names.push(LIBSVM_LABEL_COLUMN.to_owned());
         outline.n_rows = Some(n_rows);
-        Ok((
-            Self {
-                file,
-                unread: range,
-                first_index,
-                n_features,
-            },
-            outline,
-        ))
+        let text = Self {
+            file,
+            unread: range,
+            first_index,
+            n_features,
+        };
+        Ok((Box::new(text), outline))
     }
+}
 
-    pub fn unread_bytes(&self) -> u64 {
+impl Format for Libsvm {
+    fn unread(&self) -> u64 {
         self.unread.end - self.unread.start
     }
 
-    pub fn read_wave(&mut self, plan: &Plan) -> Result<Vec<Result<Rows>>> {
+    fn read_wave(&mut self, plan: &Plan) -> Result<Vec<Result<Rows>>> {
         if self.unread.is_empty() {
             return Ok(Vec::new());
         }
@@ -90,7 +87,7 @@ impl Libsvm {
         let text = take_block(
             &self.file,
             &mut self.unread,
-            b'\n',
+            None,
             BLOCK_BYTES * BLOCKS_PER_WAVE / 4,
         )?;
         // Blocks go by rows, since a short line can make a long row.
@@ -105,7 +102,9 @@ impl Libsvm {
             .map(|lines| self.parse(lines, plan))
             .collect())
     }
+}
 
+impl Libsvm {
     fn parse(&self, lines: &[&[u8]], plan: &Plan) -> Result<Rows> {
         let mut rows = Rows::new(plan);
         for line in lines {
@@ -127,7 +126,9 @@ impl Libsvm {
                 quoted(utf8(label)?)
             )));
         }
-        rows.push_text(plan.slots[self.n_features], label)?;
+        if let Slot::Words(slot) = plan.slots[self.n_features] {
+            rows.push_word(slot, label)?;
+        }
         let start = rows.add_row(0.0);
         let mut allowed = self.first_index..self.first_index + self.n_features;
         for pair in pairs {

@@ -3,16 +3,16 @@
 //! What has to be rewritten goes to an unnamed temporary file, so that memory stays flat.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::blocks::read_front;
-use crate::error::{Fault, Result};
+use crate::Remedy;
+use crate::error::{Fault, Result, quoted};
 use crate::limits::check_unpacked;
 
 /// A temporary file that refuses to grow past the limit on unpacked size.
@@ -76,10 +76,14 @@ pub(super) fn open(path: &Path) -> Result<File> {
     if !file.metadata()?.is_file() {
         file = Spool::of(file, "piped")?;
     }
-    if head(&file)?.starts_with(b"\x1f\x8b") {
-        file = Spool::of(flate2::read::MultiGzDecoder::new(file), "gzip")?;
+    without_gzip(file)
+}
+
+pub(super) fn without_gzip(file: File) -> Result<File> {
+    match head(&file)?.starts_with(b"\x1f\x8b") {
+        true => Spool::of(flate2::read::MultiGzDecoder::new(file), "gzip"),
+        false => Ok(file),
     }
-    Ok(file)
 }
 
 /// The first bytes of `file`, which is left at its start.
@@ -89,49 +93,20 @@ pub(super) fn head(mut file: &File) -> Result<Vec<u8>> {
     Ok(head)
 }
 
-/// `file` as UTF-8, and where its text lies.
-pub(super) fn decode(mut file: File) -> Result<(File, Range<u64>)> {
-    let (encoding, start) = match Encoding::for_bom(&head(&file)?) {
-        Some((encoding, length)) => (encoding, length as u64),
-        None => (guess_encoding(&file)?, 0),
-    };
+/// `file` as UTF-8, and where its text lies. A byte-order mark overrules the encoding called `name`.
+pub(super) fn decode(mut file: File, name: Option<&str>) -> Result<(File, Range<u64>)> {
+    let name = name.unwrap_or(UTF_8.name());
+    let given = Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+        Fault::new(format!("{} is not the name of an encoding", quoted(name)))
+            .with_remedy(Remedy::SetEncoding)
+    })?;
+    let (encoding, mut start) = Encoding::for_bom(&head(&file)?).unwrap_or((given, 0));
     if encoding != UTF_8 {
-        file.rewind()?;
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding))
             .build(file);
-        return checked_text(Spool::of(decoded, "text")?, 0);
-    }
-    checked_text(file, start)
-}
-
-fn checked_text(file: File, start: u64) -> Result<(File, Range<u64>)> {
-    let head = head(&file)?;
-    let n_controls = head
-        .iter()
-        .filter(|&&byte| byte < b' ' && !b"\t\n\r\x1b".contains(&byte))
-        .count();
-    if n_controls > 2 && n_controls * 20 > head.len() {
-        return Err(Fault::new(format!(
-            "this is not text, or is UTF-16 with no byte-order mark; {}",
-            super::ACCEPTED
-        )));
+        (file, start) = (Spool::of(decoded, "text")?, 0);
     }
     let end = file.metadata()?.len();
-    Ok((file, start..end))
-}
-
-/// The detector is slow, so it sees only a stretch from where the text stops being ASCII.
-fn guess_encoding(file: &File) -> Result<&'static Encoding> {
-    const STRETCH: usize = 256 << 10;
-    let mut reader = BufReader::with_capacity(STRETCH / 2, file);
-    while !reader.fill_buf()?.is_empty() && reader.buffer().is_ascii() {
-        reader.consume(reader.buffer().len());
-    }
-    let mut stretch = Vec::new();
-    reader.take(STRETCH as u64).read_to_end(&mut stretch)?;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&stretch, stretch.len() < STRETCH);
-    // Without a Western leaning, a lone `µm` or `°C` is taken for Chinese.
-    Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow))
+    Ok((file, start as u64..end))
 }

@@ -7,11 +7,11 @@ use std::io::{self, BufReader};
 use calamine::{DataRef, DataType, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::unpack::Spool;
-use crate::columns::name_key;
+use super::xlsx_state::SheetState;
 use crate::error::{Fault, Result, listed, quoted};
 use crate::number::Notation;
-use crate::text::trim;
-use crate::{Decimal, ReadOptions};
+use crate::text::{name_key, trim};
+use crate::{Decimal, ReadOptions, Remedy};
 
 /// The size of Excel's grid.
 const MAX_ROWS: u32 = 1 << 20;
@@ -19,9 +19,21 @@ const MAX_COLUMNS: u32 = 1 << 14;
 
 type Workbook = Xlsx<BufReader<File>>;
 
+/// The sheet with the table, and notes on what it hides.
+pub(super) fn sheet_as_csv(file: File, options: &ReadOptions) -> Result<(File, Vec<String>)> {
+    // Both readers seek before they read, so they can share the file's position in turn.
+    let mut workbook = Workbook::new(BufReader::new(file.try_clone()?)).map_err(damaged)?;
+    let sheet = find_sheet(&mut workbook, options)?;
+    let (csv, placeholder) = rewrite(&mut workbook, &sheet, options.decimal)?;
+    let state = SheetState::read(&file, &sheet)?;
+    match placeholder.filter(|_| state.awaits_calculation) {
+        Some(row) => Err(not_calculated().in_row(row)),
+        None => Ok((csv, state.notes())),
+    }
+}
+
 /// The sheet that `options` names, or else the only visible one that holds a table.
-pub(super) fn sheet_as_csv(file: File, options: &ReadOptions) -> Result<File> {
-    let mut workbook = Workbook::new(BufReader::new(file)).map_err(damaged)?;
+fn find_sheet(workbook: &mut Workbook, options: &ReadOptions) -> Result<String> {
     let sheets = workbook.sheets_metadata().to_vec();
     if let Some(wanted) = &options.sheet {
         let sheet = sheets
@@ -34,14 +46,14 @@ pub(super) fn sheet_as_csv(file: File, options: &ReadOptions) -> Result<File> {
                     quoted(wanted)
                 ))
             })?;
-        return rewrite(&mut workbook, &sheet.name, options.decimal);
+        return Ok(sheet.name.clone());
     }
     let (mut tables, mut lists) = (Vec::new(), Vec::new());
     for sheet in sheets
         .iter()
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
     {
-        match shape(&mut workbook, &sheet.name)? {
+        match shape(workbook, &sheet.name)? {
             Shape::Table => tables.push(sheet.name.as_str()),
             Shape::List => lists.push(sheet.name.as_str()),
             Shape::Empty => {}
@@ -49,16 +61,24 @@ pub(super) fn sheet_as_csv(file: File, options: &ReadOptions) -> Result<File> {
     }
     match &(if tables.is_empty() { lists } else { tables })[..] {
         [] => Err(Fault::no_rows()),
-        [name] => rewrite(&mut workbook, name, options.decimal),
+        [name] => Ok((*name).to_owned()),
         names => Err(Fault::new(format!(
-            "several sheets hold data ({}); pass --sheet with one of them",
+            "several sheets hold data ({})",
             listed(names.iter().copied())
-        ))),
+        ))
+        .with_remedy(Remedy::NameSheet)),
     }
 }
 
 fn damaged(cause: XlsxError) -> Fault {
     Fault::damaged("xlsx", cause)
+}
+
+/// Programs other than spreadsheets write formulas without working them out.
+fn not_calculated() -> Fault {
+    Fault::new(
+        "a formula has no stored result, since it was never calculated; open the workbook in a spreadsheet, recalculate it and save it",
+    )
 }
 
 enum Shape {
@@ -83,7 +103,13 @@ fn shape(workbook: &mut Workbook, sheet: &str) -> Result<Shape> {
     Ok(previous_row.map_or(Shape::Empty, |_| Shape::List))
 }
 
-fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Result<File> {
+/// The sheet as CSV, and the first row of a column whose formulas all have the result 0, which is
+/// what some programs store in place of one.
+fn rewrite(
+    workbook: &mut Workbook,
+    sheet: &str,
+    decimal: Option<Decimal>,
+) -> Result<(File, Option<usize>)> {
     // A value merged down several rows is stored in the first alone, but belongs to them all.
     let merged: BTreeMap<(u32, u32), u32> = (workbook
         .merge_cells_by_sheet_name(sheet)
@@ -96,6 +122,7 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
         .flexible(true)
         .from_writer(Spool::new()?);
     let mut line = Line::default();
+    let mut first_zeros = BTreeMap::new();
     let mut text_numbers = TextNumbers::default();
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         let (row, column) = cell.pos;
@@ -109,11 +136,12 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
             line.finish(&mut writer)?;
         }
         let in_row = |fault: Fault| fault.in_row(row as usize + 1);
-        // Programs other than spreadsheets write formulas without working them out.
-        if cell.formula.is_some() && cell.value == DataRef::Empty {
-            return Err(in_row(Fault::new(
-                "a formula has no stored result; open the workbook in a spreadsheet and save it",
-            )));
+        if cell.formula.is_some() {
+            if cell.value == DataRef::Empty {
+                return Err(in_row(not_calculated()));
+            }
+            let first_zero = first_zeros.entry(column).or_insert(Some(row as usize + 1));
+            first_zero.take_if(|_| cell.value.as_f64() != Some(0.0));
         }
         if let (None, Some(text)) = (decimal, cell.value.get_string()) {
             text_numbers.check(trim(text)).map_err(in_row)?;
@@ -126,10 +154,10 @@ fn rewrite(workbook: &mut Workbook, sheet: &str, decimal: Option<Decimal>) -> Re
         }
     }
     line.finish(&mut writer)?;
-    writer
+    let csv = writer
         .into_inner()
-        .map_err(csv::IntoInnerError::into_error)?
-        .finish()
+        .map_err(csv::IntoInnerError::into_error)?;
+    Ok((csv.finish()?, first_zeros.into_values().flatten().min()))
 }
 
 /// Numbers stored as text. Once one has a decimal comma, `1.200` may be 1200, and in the CSV it
@@ -149,8 +177,8 @@ impl TextNumbers {
         }
         match (&self.with_comma, &self.ambiguous) {
             (Some(with_comma), Some(ambiguous)) => Err(Fault::new(format!(
-                "{with_comma} and {ambiguous} are numbers stored as text, and the second can be read in two ways; pass --decimal comma or --decimal point"
-            ))),
+                "{with_comma} and {ambiguous} are numbers stored as text, and the second can be read in two ways"
+            )).with_remedy(Remedy::SetDecimal(None))),
             _ => Ok(()),
         }
     }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::text::needs_guard;
+use crate::text::guard;
 
 /// Rows that one thread formats at a time, and the most that are held before being written.
 const TASK_ROWS: usize = 256;
@@ -84,7 +84,7 @@ impl CsvRow {
         let needs_quotes = text.contains([',', '"', '\n', '\r', ';', '\t', '|']);
         let bytes = self.next_cell();
         bytes.extend(needs_quotes.then_some(b'"'));
-        bytes.extend(needs_guard(text).then_some(b'\''));
+        bytes.extend(guard(text).as_bytes());
         if needs_quotes {
             bytes.extend(text.replace('"', "\"\"").bytes().chain([b'"']));
         } else {

@@ -1,7 +1,7 @@
 //! Which columns become features, and how cells become numbers and classes.
 
-use al_data::ReadOptions;
 use al_data::Reason::*;
+use al_data::{ReadOptions, Remedy};
 use ndarray::array;
 
 use crate::files::*;
@@ -21,11 +21,9 @@ fn ids_dates_files_text_and_counters_are_not_features() {
         ["refractive index", "reaction time", "x", "colour"]
     );
     let expected = [
-        ("sampleId", Identifier),
         ("n", RowCounter),
         ("when", Date),
         ("day_code", Date),
-        ("photo", FileName),
         ("Comments", FreeText),
         ("story", FreeText),
         ("tag", Identifier),
@@ -35,9 +33,10 @@ fn ids_dates_files_text_and_counters_are_not_features() {
     assert_eq!(left_out(&table), expected);
     assert_eq!(
         ids(&table)[..2],
-        ["1", "2"],
+        ["0.JPG", "1.JPG"],
         "a sample's id does not name a row"
     );
+    assert_eq!(table.samples.unwrap().of_rows[..4], [0, 0, 1, 1]);
 }
 
 #[test]
@@ -64,18 +63,16 @@ fn flowcam_and_ifcb_exports_keep_only_measurements() {
 #[test]
 fn uci_files_go_by_column_number() {
     let breast = "1000025,5,1,2\n1002945,5,?,2\n61634,3,4,4\n1016277,6,10,4\n";
-    assert_fails(
-        try_read(breast, &ReadOptions::default()),
-        "pass --label with its number, from 1 to 4",
-    );
+    let error = try_read(breast, &ReadOptions::default()).unwrap_err();
+    assert_eq!(error.remedy(), Some(Remedy::NumberLabel { n_columns: 4 }));
     let table = try_read(breast, &labelled_by("4")).unwrap();
     assert_eq!(
         table.features,
         array![[5.0, 1.0], [5.0, 4.0], [3.0, 4.0], [6.0, 10.0]]
     );
     assert_eq!(
-        (left_out(&table), &table.incomplete_rows),
-        (vec![("1", Identifier)], &vec![1])
+        (&*ids(&table)[2], &table.incomplete_rows),
+        ("61634", &vec![1])
     );
     assert_eq!(
         label_names(&read("5.1,3.5,setosa\n4.9,3,setosa\n7,3.2,other\n")),
@@ -158,10 +155,8 @@ fn codes_that_are_often_plain_numbers_are_identifiers() {
             17_000 + 7 * row
         )
     };
-    assert_eq!(
-        left_out(&read(lines("x,ticket,label", 80, row))),
-        [("ticket", Identifier)]
-    );
+    let table = read(lines("x,ticket,label", 80, row));
+    assert_eq!((used(&table), &*ids(&table)[4]), (vec!["x"], "PC 17028"));
 }
 
 #[test]

@@ -86,3 +86,56 @@ fn the_files_of_a_zip_join_by_column_name() {
         "ecotaxa_s2.tsv, row 3, column `object_area`",
     );
 }
+
+#[test]
+fn homonyms_are_kept_apart_by_as_many_ancestors_as_it_takes() {
+    let classes = |column: &str, taxa: &[(&str, &str)]| {
+        let header = format!(
+            "object_id,object_area,object_annotation_status,object_annotation_category,{column}"
+        );
+        let row = |at: usize| format!("o{at},1.{at},validated,{},{}", taxa[at].0, taxa[at].1);
+        read(lines(&header, taxa.len(), row)).classes
+    };
+    let lineages = [
+        ("head", "living>Chaetognatha>part>head"),
+        ("head", "living>Appendicularia>part>head"),
+        ("egg", "living>other>egg"),
+        ("egg", "living>other>egg"),
+    ];
+    assert_eq!(
+        classes("object_annotation_hierarchy", &lineages),
+        ["egg", "head<part<Appendicularia", "head<part<Chaetognatha"]
+    );
+    let parents = [
+        ("part", "Annelida"),
+        ("part", "Cnidaria<Metazoa"),
+        ("egg", "other"),
+    ];
+    assert_eq!(
+        classes("object_annotation_parent_category", &parents),
+        ["egg", "part<Annelida", "part<Cnidaria"]
+    );
+}
+
+#[test]
+fn an_unpacked_export_reads_as_its_zip_does() {
+    let of_sample = |name: &str| {
+        backup()
+            .replace("\na\t", &format!("\n{name}a\t"))
+            .replace("\nb\t", &format!("\n{name}b\t"))
+    };
+    let files = [
+        ("s1/ecotaxa_S1.tsv", of_sample("1")),
+        ("s2/ecotaxa_S2.txt", of_sample("2")),
+    ];
+    let folder = folder(&files);
+    for table in [
+        read(zip(&files)),
+        al_data::Table::read(folder.path(), &pool()).unwrap(),
+    ] {
+        assert_eq!(ids(&table), ["1a", "1b", "2a", "2b"]);
+        assert_eq!(table.samples.as_ref().unwrap().of_rows, [0, 0, 1, 1]);
+        assert_eq!(table.column("object_depth_min").unwrap().cells.get(3), "2");
+        assert_eq!(table.ecotaxa.unwrap()[3].images, ["s2/b0.jpg"]);
+    }
+}

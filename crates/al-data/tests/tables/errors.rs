@@ -111,13 +111,33 @@ fn damaged_and_foreign_files_are_named_as_such() {
         ),
         (npy("|u1", false, "(1, 2, 2)", [0; 4]), "shape [1, 2, 2]"),
         (
-            npy("<U1", false, "(1, 1)", [0; 4]),
-            "float32, float64, integers or booleans",
+            npy("<U1", false, "(1, 2)", [0; 8]),
+            "floats, integers or booleans",
         ),
         (
             b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01".to_vec(),
-            "this is not text",
+            "this is a .png file",
         ),
+        (
+            b"a\0,\0b\0\n\x001\0,\x002\0".to_vec(),
+            "UTF-16 with no byte-order mark",
+        ),
+        (
+            b"% made up\n\n@RELATION x\n@attribute a numeric\n@data\n1\n".to_vec(),
+            "an ARFF file",
+        ),
+        (b"\x89HDF\r\n\x1a\n".to_vec(), "HDF5"),
+        (
+            b"SQLite format 3\0\x10\0\x01\x01\0\x40\x20\x20\0\0\0\x02".to_vec(),
+            "SQLite",
+        ),
+        (b"[\n  {\"a\": 1}\n]".to_vec(), "a JSON array"),
+        (
+            b"<!DOCTYPE html>\n<p>Sign in, please".to_vec(),
+            "a web page",
+        ),
+        (zip(&[("content.xml", "<office/>")]), "OpenDocument"),
+        (zip(&[("notes.pdf", "")]), "no table, but only `notes.pdf`"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1".to_vec(), "old .xls"),
     ] {
         assert_fails(try_read(bytes, &pool()), expected);

@@ -183,3 +183,27 @@ pub fn workbook_parts(sheets: &[(&str, &str)], merged: &[&str]) -> Vec<(String, 
 pub fn xlsx(sheets: &[(&str, &str)]) -> Vec<u8> {
     zip(&workbook_parts(sheets, &[]))
 }
+
+/// A number from 0 to 1 that has nothing to do with its neighbours'.
+pub fn noise(row: usize, column: u64) -> f32 {
+    use rand::{Rng, SeedableRng};
+    rand_chacha::ChaCha8Rng::seed_from_u64(1000 * row as u64 + column).random()
+}
+
+/// Each row's sample.
+pub fn sample_names(table: &Table) -> Vec<&str> {
+    let samples = table.samples.as_ref().expect("samples are known");
+    (0..table.ids.len())
+        .map(|row| samples.name_of(row))
+        .collect()
+}
+
+pub fn folder(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name.as_ref());
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    folder
+}

@@ -1,6 +1,6 @@
 //! A file as people save it gives the clean file's table.
 
-use al_data::{Decimal, ReadOptions};
+use al_data::{Decimal, ReadOptions, Remedy};
 use ndarray::{Array2, array};
 
 use crate::files::*;
@@ -53,6 +53,14 @@ fn every_way_of_saving_a_table_gives_the_same_one() {
         ("separator line", format!("sep=;\n{european}")),
         ("group names", format!(",Size,,Result\n{CLEAN}")),
         ("NumPy header", format!("# {}", CLEAN.replace(',', " "))),
+        (
+            "settings",
+            lines("[Image]", 1500, |at| format!("Option {at}= a, b; c")) + "[Data]\n" + &european,
+        ),
+        (
+            "long comment",
+            lines("# Cast 4", 300, |at| format!("# sensor {at} is on")) + CLEAN,
+        ),
         ("units", format!("{header}\n,mm,mm,\n{body}")),
         ("totals", format!("{CLEAN}Total,1240.125,5.75,\n")),
         (
@@ -73,8 +81,15 @@ fn every_way_of_saving_a_table_gives_the_same_one() {
     let binaries = [
         ("UTF-16", utf16(&CLEAN.replace(',', "\t"))),
         (
-            "Windows text",
-            CLEAN.chars().map(|letter| letter as u8).collect(),
+            "JSON Lines",
+            each_line(&|line| match line.split(',').collect::<Vec<_>>()[..] {
+                ["id", ..] => String::new(),
+                [id, a, b, label] => {
+                    format!(r#"{{"id":"{id}","length":{a},"width":{b},"label":"{label}"}}"#)
+                }
+                _ => unreachable!(),
+            })
+            .into_bytes(),
         ),
         ("gzip", gzip(CLEAN)),
         (
@@ -136,6 +151,10 @@ fn a_file_of_many_blocks_is_read_in_order_on_any_number_of_threads() {
             .map(|letter| letter as u8)
             .collect::<Vec<_>>(),
     );
+    assert_fails(
+        al_data::Table::read(&path, &pool()),
+        "row 150001, column `label`",
+    );
     let expected = Array2::from_shape_fn((n_rows, 2), |(row, column)| {
         [(row % 1000) as f32 + 0.5, -((row % 7) as f32)][column]
     });
@@ -145,7 +164,7 @@ fn a_file_of_many_blocks_is_read_in_order_on_any_number_of_threads() {
             .build()
             .unwrap();
         let table = threads
-            .install(|| al_data::Table::read(&path, &ReadOptions::default()))
+            .install(|| al_data::Table::read(&path, &encoded("windows-1252")))
             .unwrap();
         assert!(table.features == expected);
         assert_eq!(table.classes, ["Méduse", "two lines, \"quoted\""]);
@@ -163,12 +182,36 @@ fn quotes_count_only_around_a_whole_cell() {
     }
 }
 
+fn encoded(name: &str) -> ReadOptions {
+    ReadOptions {
+        encoding: Some(name.into()),
+        ..pool()
+    }
+}
+
 #[test]
-fn units_in_windows_text_keep_their_letters() {
-    assert_eq!(
-        used(&read(b"size \xb5m,T \xb0C,label\n1.5,2,a\n")),
-        ["size µm", "T °C"]
+fn a_code_page_is_never_guessed_and_is_remembered_once_given() {
+    let russian = b"size \xb5m,label\n1.5,\xf0\xe0\xea\n";
+    let error = try_read(russian, &pool()).unwrap_err();
+    assert!(error.to_string().contains("row 1"), "{error}");
+    assert_eq!(error.remedy(), Some(Remedy::SetEncoding));
+    assert_fails(
+        try_read(russian, &encoded("cyrillic-ish")),
+        "not the name of an encoding",
     );
+
+    let table = try_read(russian, &encoded("cp1251")).unwrap();
+    assert_eq!(
+        (used(&table), label_names(&table)),
+        (vec!["size µm"], vec!["рак"])
+    );
+    let marked = "\u{feff}size µm,label\n1.5,рак\n".as_bytes();
+    for bytes in [russian, marked] {
+        assert_eq!(
+            table.schema.read(file(bytes), &pool()).unwrap().classes,
+            ["рак"]
+        );
+    }
 }
 
 #[test]
@@ -244,7 +287,7 @@ fn libsvm_text_is_made_dense() {
 }
 
 #[test]
-fn a_numpy_id_is_exact_or_refused() {
+fn a_numpy_id_is_exact() {
     let options = ReadOptions {
         id: Some("1".into()),
         ..pool()
@@ -253,13 +296,7 @@ fn a_numpy_id_is_exact_or_refused() {
         let cells = [id, 1, 7, 2].into_iter().flat_map(i64::to_le_bytes);
         try_read(npy("<i8", false, "(2, 2)", cells), &options)
     };
-    assert_eq!(read((1 << 53) - 1).unwrap().ids.get(0), "9007199254740991");
-    assert!(
-        read((1 << 53) + 1)
-            .unwrap_err()
-            .to_string()
-            .contains("would lose digits")
-    );
+    assert_eq!(read((1 << 53) + 1).unwrap().ids.get(0), "9007199254740993");
 }
 
 #[test]
@@ -281,6 +318,14 @@ fn numpy_arrays_are_read_in_either_order_and_any_width() {
             [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]
                 .into_iter()
                 .flat_map(f64::to_be_bytes),
+        ),
+        npy(
+            "<f2",
+            false,
+            "(2, 3)",
+            [0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600]
+                .into_iter()
+                .flat_map(u16::to_le_bytes),
         ),
         gzip(npy("|u1", false, "(2, 3)", 1..=6)),
     ] {
@@ -352,4 +397,47 @@ fn a_label_merged_down_a_sheet_belongs_to_each_row() {
         &["A2:A3"],
     )));
     assert_eq!(label_names(&table), ["a", "a", "b", ""]);
+}
+
+#[test]
+fn a_workbook_that_was_never_calculated_is_refused_and_hidden_cells_are_named() {
+    let with = |cells: [&str; 2], settings: &str| {
+        let mut parts = workbook_parts(&[("R&amp;D", "x,y,label\n4,1,a\n7,1,b\n")], &[]);
+        let edit = |part: &mut (String, Vec<u8>), old: &str, new: &str| {
+            part.1 = String::from_utf8_lossy(&part.1)
+                .replace(old, new)
+                .into_bytes();
+        };
+        edit(&mut parts[0], "<v>4</v>", cells[0]);
+        edit(&mut parts[0], "<v>7</v>", cells[1]);
+        edit(
+            &mut parts[0],
+            r#"<row r="3">"#,
+            r#"<row r="3" hidden="true">"#,
+        );
+        edit(
+            &mut parts[0],
+            "<sheetData>",
+            r#"<cols><col min="1" max="2" hidden="1"/></cols><sheetData>"#,
+        );
+        edit(&mut parts[2], "</sheets>", &format!("</sheets>{settings}"));
+        try_read(zip(&parts), &pool())
+    };
+    let (zero, two) = ("<f>B2-1</f><v>0</v>", "<f>B2+1</f><v>2</v>");
+    let awaits = r#"<calcPr fullCalcOnLoad="true"/>"#;
+    assert_fails(
+        with([zero, zero], awaits),
+        "row 2: a formula has no stored result",
+    );
+    assert_eq!(
+        with([zero, zero], "").unwrap().features.column(0),
+        array![0.0, 0.0]
+    );
+    let table = with([zero, two], awaits).unwrap();
+    assert_eq!(table.features.column(0), array![0.0, 2.0]);
+    let notes = table.report.to_string();
+    assert!(
+        notes.contains("1 hidden row") && notes.contains("2 hidden columns"),
+        "{notes}"
+    );
 }

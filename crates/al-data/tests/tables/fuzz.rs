@@ -193,3 +193,26 @@ fn ecotaxa_files_never_panic() {
             .map(|name| (name.to_owned(), text.clone().into_bytes())),
     );
 }
+
+#[test]
+fn json_lines_never_panic() {
+    fuzz_bytes(
+        "{\"a\":1.5,\"e\":[1,2],\"label\":\"x\"}\n{\"a\":null,\"e\":[3,4],\"o\":{\"k\":true}}\n",
+    );
+}
+
+#[test]
+fn parquet_never_panics() {
+    fuzz_bytes(include_bytes!("../data/typed-none.parquet"));
+}
+
+#[test]
+fn sets_of_arrays_never_panic() {
+    fuzz_archive(&[
+        ("X.npy".to_owned(), npy("|u1", false, "(2, 3)", 0..6)),
+        (
+            "y.npy".to_owned(),
+            npy("<U1", false, "(2,)", *b"a\0\0\0b\0\0\0"),
+        ),
+    ]);
+}

@@ -61,7 +61,7 @@ fn a_missing_column_is_named() {
 fn a_damaged_or_newer_schema_is_refused() {
     let stored = serde_json::to_string(&read(TRAINING).schema).unwrap();
     for (sound, damaged) in [
-        ("\"version\":1", "\"version\":2"),
+        ("\"version\":2", "\"version\":3"),
         ("\"fill\":1.0", "\"fill\":2.0"),
         ("\"b\"", "\"a\""),
         ("header", "position"),

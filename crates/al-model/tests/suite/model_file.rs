@@ -86,9 +86,9 @@ fn each_kind_of_bad_file_is_named_as_such() {
         stored[field] = value;
         stored.to_string()
     };
-    let newer = r#"{"classes":7,"weights":[],"version":2,"format":"al-model"}"#;
+    let newer = r#"{"classes":7,"weights":[],"version":3,"format":"al-model"}"#;
     for (bytes, expected) in [
-        (newer.to_owned(), "version 2, from a newer al"),
+        (newer.to_owned(), "version 3, from a newer al"),
         (text[..text.len() / 2].to_owned(), "truncated"),
         (String::new(), "truncated"),
         ("id,length\n1,2\n".to_owned(), "not an `al-model` file"),
