@@ -64,6 +64,9 @@ impl Training<'_> {
                     // A model could not tell two columns of one name apart.
                     self.roles.directory.get(&title)?;
                     let role = feature.column.role();
+                    report
+                        .notes
+                        .extend(Vocabulary::note(&feature.column.categories, &title));
                     columns.push(feature.column);
                     inputs.push(Input {
                         column: Some(at),

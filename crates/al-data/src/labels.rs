@@ -153,6 +153,7 @@ impl Labels {
         let classes: Vec<_> = names.iter().map(String::as_str).zip(sizes).collect();
         check_classes(&classes, MAX_CLASSES)?;
         report.merges.extend(merges);
+        report.notes.extend(Vocabulary::note(&names, title));
         let labels =
             (0..n_rows).map(|row| name_of[words.codes[row] as usize].filter(|_| counts(row)));
         Ok(Self {

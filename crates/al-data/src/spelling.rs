@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::error::quoted;
 use crate::text::tidy;
 
 /// Spellings that were taken as one name.
@@ -76,6 +77,18 @@ pub(crate) struct Vocabulary {
 }
 
 impl Vocabulary {
+    /// Says so if two names in `column` differ only in case, which may as well be a slip.
+    pub fn note(names: &[String], column: &str) -> Option<String> {
+        let mut by_lower_case = IndexMap::new();
+        let mut twins = (names.iter())
+            .filter_map(|name| Some((by_lower_case.insert(name.to_lowercase(), name)?, name)));
+        let (one, other) = twins.next()?;
+        let [one, other, column] = [one, other, column].map(quoted);
+        Some(format!(
+            "kept {one} and {other} apart in {column}, since case tells short codes apart"
+        ))
+    }
+
     /// Groups `spellings`, each with its count, by `key`.
     pub fn new(
         column: &str,

@@ -70,14 +70,39 @@ fn cells(line: &[u8]) -> Result<Vec<(String, String)>> {
     if line.is_empty() {
         return Ok(cells);
     }
+    // Python's `json` writes a missing number as a bare `NaN`, which JSON lacks.
+    let line = match line.contains("NaN") {
+        true => &nan_as_null(line),
+        false => line,
+    };
     let flattened = serde_json::from_str(line).and_then(|object: Object| {
         (object.into_iter()).try_for_each(|(name, value)| flatten(name, value, 0, &mut cells))
     });
     flattened.map(|()| cells).map_err(|cause| {
         Fault::new(format!(
-            "JSON Lines needs one whole JSON object on each line, with null for a missing value ({cause})"
+            "JSON Lines needs one whole JSON object on each line ({cause})"
         ))
     })
+}
+
+fn nan_as_null(line: &str) -> String {
+    let mut is_quoted = false;
+    let mend = |part: &str| {
+        let was_quoted = is_quoted;
+        let n_backslashes = part
+            .bytes()
+            .rev()
+            .skip(1)
+            .take_while(|&byte| byte == b'\\')
+            .count();
+        is_quoted ^= n_backslashes % 2 == 0;
+        if was_quoted {
+            part.to_owned()
+        } else {
+            part.replace("NaN", "null")
+        }
+    };
+    line.split_inclusive('"').map(mend).collect()
 }
 
 fn flatten(

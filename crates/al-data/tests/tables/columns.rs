@@ -190,7 +190,7 @@ fn spellings_of_a_class_merge_but_codes_stay_apart() {
         table
             .report
             .to_string()
-            .contains("merged `copepod`, `copepod ` into `Copepod` in `label`")
+            .contains("merged `copepod`, `copepod ` into `Copepod` in `label`\nrows labelled `NA` taken as unlabelled\nkept `AA` and `Aa` apart")
     );
 }
 

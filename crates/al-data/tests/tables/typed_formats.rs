@@ -48,7 +48,7 @@ fn parquet_from_pyarrow_gives_what_was_written_under_each_compression() {
 
 #[test]
 fn json_lines_may_nest_and_leave_out_keys() {
-    let text = r#"{"id": 9007199254740993, "e": [1, 2e0], "size": {"w": 0.5}, "label": "a \"b\""}
+    let text = r#"{"id": 9007199254740993, "e": [1, 2e0], "size": {"w": 0.5}, "label": "a \"NaN\"", "late": NaN}
 
 {"label": null, "e": [3, 4], "id": 7, "late": 1.5, "size": {"w": 1.5}}
 "#;
@@ -60,7 +60,7 @@ fn json_lines_may_nest_and_leave_out_keys() {
     );
     assert_eq!(
         (&*ids(&table)[0], label_names(&table)),
-        ("9007199254740993", vec!["a \"b\"", ""])
+        ("9007199254740993", vec!["a \"NaN\"", ""])
     );
     assert_fails(
         try_read(text.replace("1.5}}", "1.5}"), &pool()),
