@@ -1,6 +1,6 @@
 //! Measured figures, written with their intervals.
 
-use al_loop::{Estimate, Interval, LabelSaving};
+use al_loop::{Interval, LabelSaving, TrialMean};
 
 /// The level of every interval in a report, unless it says otherwise.
 pub const CONFIDENCE: f64 = 0.95;
@@ -13,7 +13,7 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn at(estimate: Estimate, confidence: f64) -> Self {
+    pub fn at(estimate: TrialMean, confidence: f64) -> Self {
         Self {
             value: estimate.mean,
             interval: estimate.interval(confidence),
@@ -38,8 +38,8 @@ impl Figure {
     }
 }
 
-impl From<Estimate> for Figure {
-    fn from(estimate: Estimate) -> Self {
+impl From<TrialMean> for Figure {
+    fn from(estimate: TrialMean) -> Self {
         Self::at(estimate, CONFIDENCE)
     }
 }

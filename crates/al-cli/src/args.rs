@@ -7,8 +7,6 @@ use al_image::FeatureSet;
 use al_model::{DataOptions, Dataset};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-pub use crate::model_args::ModelArgs;
-
 /// How to read any file or folder.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]

@@ -9,8 +9,9 @@ use al_model::{Initial, Strategy};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::args::{DataArgs, ModelArgs, count};
+use crate::args::{DataArgs, count};
 use crate::console::{Console, table};
+use crate::model_args::{ModelArgs, convergence_advice};
 
 /// Find out how many labels active learning would have saved on labelled data
 #[derive(clap::Args)]
@@ -117,6 +118,7 @@ pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let outcome = simulation.run(data, test, &args.output, &show)?;
 
     outcome.notes.iter().for_each(|note| console.note(note));
+    outcome.warnings.iter().for_each(|line| console.warn(line));
     if outcome.n_resumed > 0 {
         let trials = counted(outcome.n_resumed, "finished trial");
         console.note(format_args!("resumed after {trials}"));
@@ -133,8 +135,15 @@ pub fn merge(args: MergeArgs, console: &Console) -> Result<()> {
 }
 
 fn report(summary: &Summary, json: Value, folder: &Path, console: &Console) -> Result<()> {
+    if summary.n_unconverged > 0 {
+        console.warn(format_args!(
+            "the SVM did not converge in {}, whose accuracy may be too low; {}",
+            counted(summary.n_unconverged, "round"),
+            convergence_advice(&summary.settings.model)
+        ));
+    }
     console.note(format_args!(
-        "wrote curves.svg, curves.csv, means.csv, differences.csv and summary.json to {}",
+        "wrote curves.svg, summary.json and the tables of curves, means, differences and rows to {}",
         folder.display()
     ));
     console.result(json, as_text(summary))
@@ -145,8 +154,12 @@ fn as_text(summary: &Summary) -> String {
     if summary.n_trials == 0 {
         return "this shard has no trials, since there are more shards than trials".into();
     }
+    let (least, most) = match settings.groups {
+        Some(_) => ("at least ", "up to "),
+        None => ("", ""),
+    };
     let mut parts = vec![format!(
-        "{} on a pool of {}, tested on {}; {} to start, then {} a round up to {}",
+        "{} on a pool of {least}{}, tested on {most}{}; {} to start, then {} a round up to {}",
         counted(summary.n_trials, "trial"),
         counted(settings.pool_size, "row"),
         settings.test_size,
@@ -161,9 +174,15 @@ fn as_text(summary: &Summary) -> String {
             name,
             accuracy(score.mean_accuracy),
             accuracy(score.final_accuracy),
+            score.final_macro_f1.map_or("unknown".into(), accuracy),
         ]
     });
-    let header = ["strategy", "mean accuracy", "final accuracy"];
+    let header = [
+        "strategy",
+        "mean accuracy",
+        "final accuracy",
+        "final macro-F1",
+    ];
     parts.push(table(header, scores));
 
     let gain = |of: Mean| bracketed(of.mean, of.interval, |value| format!("{value:+.3}"));

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use al_data::{Label, counted};
-use al_model::{Classifier, Confusion, Trained};
-use anyhow::Result;
+use al_data::{Label, OutputFile, counted};
+use al_model::{Confusion, ModelOptions, Trained, UnseenSamples};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::args::{DataArgs, ModelArgs, create_output};
+use crate::args::{DataArgs, create_output};
 use crate::console::{Console, table};
+use crate::model_args::{ModelArgs, convergence_advice};
 
 /// With more classes than this, a confusion matrix is too wide for a terminal.
 const MAX_MATRIX_CLASSES: usize = 12;
@@ -29,6 +30,10 @@ pub struct Args {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
 
+    /// Write each row's probabilities under a model that did not see it
+    #[arg(long, value_name = "FILE.csv")]
+    held_out: Option<PathBuf>,
+
     #[command(flatten)]
     model: ModelArgs,
 
@@ -39,36 +44,77 @@ pub struct Args {
 pub fn run(args: Args, seed: u64, console: &Console) -> Result<()> {
     let options = args.model.options()?;
     let mut output = create_output(&args.output, &[&args.data])?;
+    let held_out = args.held_out.as_ref().map(|path| {
+        let is_model = std::path::absolute(path)? == std::path::absolute(&args.output)?;
+        ensure!(
+            !is_model,
+            "--held-out and --output name the same file; give each its own"
+        );
+        create_output(path, &[&args.data, &args.output])
+    });
+    let mut held_out = held_out.transpose()?;
     let data = console.open(&args.data, &args.input.options(Label::Find))?;
     let (n_read, measuring_time) = (data.table.ids.len(), data.measuring_time);
     let columns = json!(data.table.report.columns);
 
     let start = Instant::now();
-    let trained = options.train(data, seed, &|stage| console.show(stage))?;
+    let show = |stage| console.show(stage);
+    let trained = match &mut held_out {
+        Some(csv) => options.train_with_held_out(data, csv, seed, &show)?,
+        None => options.train(data, seed, &show)?,
+    };
     let time = measuring_time + start.elapsed();
 
     trained.model.write(&mut output)?;
     output.commit()?;
+    held_out.map(OutputFile::commit).transpose()?;
 
     if n_read > trained.n_rows {
         let unlabelled = counted(n_read - trained.n_rows, "unlabelled row");
         console.note(format_args!("left out {unlabelled}"));
     }
+    remark_on(&trained, &options, console);
     let mut json = as_json(&trained);
     json["fit_seconds"] = time.as_secs_f64().into();
     json["columns"] = columns;
     console.result(json, as_text(&trained))
 }
 
+/// Says what was left out, and why the figures or the model may mislead.
+fn remark_on(trained: &Trained, options: &ModelOptions, console: &Console) {
+    if trained.n_copies > 0 {
+        let rows = counted(trained.n_copies, "repeated row");
+        console.note(format_args!(
+            "learnt nothing more from {rows}; equal rows share a fold"
+        ));
+    }
+    if !trained.model.classifier().fitted().converged() {
+        let advice = convergence_advice(options);
+        console.warn(format_args!(
+            "the SVM did not converge, so the model may be poor; {advice}"
+        ));
+    }
+    let is_most = |n_rows: usize, confusion: &Confusion| 2 * n_rows > confusion.n_rows();
+    if (trained.validation.as_ref()).is_some_and(|all| is_most(trained.n_unlearnable, all)) {
+        console.warn("most rows have a class that occurs in one group or one distinct row only, so cross-validation can neither judge nor tune the model");
+    }
+    if (trained.unseen_samples.as_ref())
+        .is_some_and(|unseen| is_most(unseen.n_unlearnable, &unseen.confusion))
+    {
+        console.warn("most rows have a class that occurs in one sample only, so the model may have learnt to tell samples apart, and not classes; label each class in several samples");
+    }
+}
+
 fn as_json(trained: &Trained) -> Value {
     let model = &trained.model;
     let mut json = json!({
         "n_rows": trained.n_rows,
+        "n_copies": trained.n_copies,
         "n_features": model.schema().n_features(),
         "classes": model.classes(),
         "n_support_vectors": model.classifier().n_support_vectors(),
     });
-    if let Classifier::Svm(svm) = model.classifier() {
+    if let Some(svm) = model.classifier().fitted().svm() {
         json["c"] = svm.c().into();
         json["gamma"] = svm.kernel().gamma().into();
         json["a"] = svm.slope().into();
@@ -76,24 +122,39 @@ fn as_json(trained: &Trained) -> Value {
         json["converged"] = svm.converged().into();
     }
     if let Some(confusion) = &trained.validation {
-        let counts = confusion.counts();
-        json["cross_validation"] = json!({
-            "n_rows": confusion.n_rows(),
-            "accuracy": confusion.accuracy(),
-            "recall": Vec::from_iter((0..counts.nrows()).map(|class| confusion.recall(class))),
-            "confusion": Vec::from_iter(counts.outer_iter().map(|row| row.to_vec())),
-        });
+        json["cross_validation"] = confusion_as_json(confusion);
+    }
+    if let Some(unseen) = &trained.unseen_samples {
+        let mut of_unseen = confusion_as_json(&unseen.confusion);
+        of_unseen["n_samples"] = unseen.n_samples.into();
+        of_unseen["n_unlearnable"] = unseen.n_unlearnable.into();
+        of_unseen["tuned_for"] = unseen.is_tuned_for.into();
+        json["unseen_samples"] = of_unseen;
     }
     json
+}
+
+fn confusion_as_json(confusion: &Confusion) -> Value {
+    let counts = confusion.counts();
+    json!({
+        "n_rows": confusion.n_rows(),
+        "accuracy": confusion.accuracy(),
+        "macro_f1": confusion.macro_f1(),
+        "recall": Vec::from_iter((0..counts.nrows()).map(|class| confusion.recall(class))),
+        "confusion": Vec::from_iter(counts.outer_iter().map(|row| row.to_vec())),
+    })
 }
 
 fn as_text(trained: &Trained) -> String {
     let (model, n_rows) = (&trained.model, trained.n_rows);
     let features = counted(model.schema().n_features(), "feature");
-    let n_classes = model.classes().len();
-    let classifier = match model.classifier() {
-        Classifier::Mlp(network) => format!("network with {} hidden units", network.n_hidden()),
-        Classifier::Svm(svm) => {
+    let (n_classes, fitted) = (model.classes().len(), model.classifier().fitted());
+    let classifier = match (fitted.svm(), fitted.network()) {
+        (None, network) => format!(
+            "network with {} hidden units",
+            network.map_or(0, |network| network.n_hidden())
+        ),
+        (Some(svm), _) => {
             let gamma = svm.kernel().gamma();
             format!(
                 "SVM with C = {}, {}A = {} and {} support vectors",
@@ -111,12 +172,34 @@ fn as_text(trained: &Trained) -> String {
             _ => String::new(),
         };
         text += &format!(
-            "\ncross-validated accuracy: {:.3}{sample}\n\n{}",
+            "\ncross-validated accuracy: {:.3}{sample}{}\n\n{}",
             confusion.accuracy(),
+            trained
+                .unseen_samples
+                .as_ref()
+                .map_or(String::new(), on_unseen_samples),
             by_class(model.classes(), confusion)
         );
     }
     text
+}
+
+fn on_unseen_samples(unseen: &UnseenSamples) -> String {
+    let mut remarks = vec![counted(unseen.n_samples, "sample")];
+    if unseen.is_tuned_for {
+        remarks.push("the settings were chosen for this".into());
+    }
+    if unseen.n_unlearnable > 0 {
+        let rows = counted(unseen.n_unlearnable, "row");
+        remarks.push(format!(
+            "the classes of {rows} were in no sample that was learnt from"
+        ));
+    }
+    let accuracy = unseen.confusion.accuracy();
+    format!(
+        "\naccuracy on unseen samples: {accuracy:.3} ({})",
+        remarks.join("; ")
+    )
 }
 
 /// Each class's recall, with its row of the confusion matrix or, if that is long, its largest part.

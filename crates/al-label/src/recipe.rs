@@ -131,7 +131,7 @@ impl Fitted {
                 .iter()
                 .map(|&class| evidence.class_name(class).into())
                 .collect(),
-            Classifier::Svm(svm.into()),
+            Classifier::from(al_loop::Model::from(svm)),
         )?;
         Ok(Self {
             model: Some(model),

@@ -3,14 +3,13 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{check_count, check_positive};
 use crate::seed::{Purpose, stream};
 use crate::{
-    Answer, ClassId, Error, InitialSelector, Labels, Learner, Oracle, Pool, Probabilities,
-    QueryStrategy, Result, RowId, Rows, Scorer, Uncertainty,
+    Answer, ClassId, Error, Features, InitialSelector, Labels, Learner, Model, Oracle, Pool,
+    Probabilities, QueryStrategy, Result, RowId, Rows, Scorer, Uncertainty,
 };
 
 /// Pool-based active learning (Luo et al., section 3; Yuan et al., table 2).
@@ -20,7 +19,7 @@ use crate::{
 /// needs it, so any number of changes to the labels cost one fit. Every random draw follows from
 /// the seed and the number of labels, so a loop rebuilt from saved labels draws as the old one would.
 pub struct ActiveLoop<'a, L> {
-    features: ArrayView2<'a, f32>,
+    features: Features<'a>,
     labels: Labels,
     learner: LazyLearner<L>,
     selector: Arc<dyn InitialSelector>,
@@ -69,14 +68,16 @@ impl<'a, L: Learner> ActiveLoop<'a, L> {
     /// `features`, `(rows, features)`, is what the selector and strategy see. `learner` must be
     /// bound to the same rows, though it may see them scaled differently.
     pub fn new(
-        features: ArrayView2<'a, f32>,
-        learner: L,
+        features: impl Into<Features<'a>>,
+        mut learner: L,
         strategy: Arc<dyn QueryStrategy>,
         seed: u64,
     ) -> Self {
+        let features = features.into();
+        learner.set_seed(seed);
         Self {
+            labels: Labels::unlabelled(features.view().nrows()),
             features,
-            labels: Labels::unlabelled(features.nrows()),
             learner: LazyLearner {
                 learner,
                 is_current: false,
@@ -97,6 +98,11 @@ impl<'a, L: Learner> ActiveLoop<'a, L> {
             initial_size: initial_size.max(1),
             ..self
         }
+    }
+
+    /// The pool, as the selector and the strategy see it.
+    pub fn features(&self) -> &Features<'a> {
+        &self.features
     }
 
     /// The current label state.
@@ -151,6 +157,12 @@ impl<'a, L: Learner> ActiveLoop<'a, L> {
     /// The learner, trained on the current labels. Fails with [`Error::NoLabels`] if there are none.
     pub fn trained(&mut self) -> Result<&mut L> {
         self.learner.trained_on(&self.labels)
+    }
+
+    /// The model of the current labels: what to show, audit, export and store. It is the same, bit
+    /// for bit, whatever was labelled, corrected or taken back on the way to them.
+    pub fn model(&mut self) -> Result<Model> {
+        self.trained()?.model()
     }
 
     /// Buys labels from `oracle`: first what the start still lacks, then batch after batch.

@@ -29,6 +29,24 @@ pub enum Error {
     #[error("there is no model yet: label at least one row")]
     NoLabels,
 
+    #[error("this learner gives no model: it predicts only the rows that it is bound to")]
+    NoModel,
+
+    #[error("the model has format version {found}, but this release reads version {supported}")]
+    Version { found: u32, supported: u32 },
+
+    #[error("the model cannot be used: {fault}")]
+    UnsoundModel { fault: &'static str },
+
+    #[error("a member asks for a share of {found}, but it must be from 0 to 1")]
+    Share { found: f32 },
+
+    #[error("all rows are in one group, so none can be held out from the others")]
+    OneGroup,
+
+    #[error("at most {asked} rows are to be held out, but the smallest group has {smallest}")]
+    GroupSize { asked: usize, smallest: usize },
+
     #[error("a label has class {}, but the network has only {n_classes} outputs", class.0)]
     NoSuchClass { class: ClassId, n_classes: usize },
 

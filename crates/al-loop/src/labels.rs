@@ -1,9 +1,10 @@
-//! Which rows of a pool have which class.
+//! Which rows of a pool have which class, and in which order they got it.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::seed::scramble;
 use crate::{Error, Result};
 
 /// A row's position in its matrix, from 0.
@@ -14,12 +15,16 @@ pub struct RowId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClassId(pub usize);
 
-/// The label state of a pool: for every row, its class if that is known.
+/// The labels of a pool, in the order in which they were given. Unlabelled rows take no memory.
 ///
-/// Collect one from an iterator of `Option<ClassId>`, or begin with [`Labels::unlabelled`].
+/// The order matters, since [`AutoLearner`](crate::AutoLearner) finds its settings on the earlier
+/// labels. Begin with [`Labels::unlabelled`] or [`Labels::from_ordered`]. Labels that are collected
+/// from an `Option<ClassId>` for each row have no order of their own, and get a fixed, shuffled one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Labels {
-    classes: Vec<Option<usize>>,
+    n_rows: usize,
+    in_order: Vec<(RowId, ClassId)>,
+    by_row: BTreeMap<RowId, ClassId>,
     /// Only classes with a label have an entry.
     counts: BTreeMap<ClassId, usize>,
 }
@@ -27,40 +32,67 @@ pub struct Labels {
 impl Labels {
     /// A pool of `n_rows` rows with no labels.
     pub fn unlabelled(n_rows: usize) -> Self {
+        Self::of_distinct_rows(n_rows, Vec::new())
+    }
+
+    /// A pool of `n_rows` rows that got these `labels`, one after another.
+    pub fn from_ordered(
+        n_rows: usize,
+        labels: impl IntoIterator<Item = (RowId, ClassId)>,
+    ) -> Result<Self> {
+        let mut all = Self::unlabelled(n_rows);
+        for (row, class) in labels {
+            all.set(row, Some(class))?;
+        }
+        Ok(all)
+    }
+
+    fn of_distinct_rows(n_rows: usize, in_order: Vec<(RowId, ClassId)>) -> Self {
+        let mut counts = BTreeMap::new();
+        for &(_, class) in &in_order {
+            *counts.entry(class).or_default() += 1;
+        }
         Self {
-            classes: vec![None; n_rows],
-            counts: BTreeMap::new(),
+            n_rows,
+            by_row: in_order.iter().copied().collect(),
+            in_order,
+            counts,
         }
     }
 
     /// The size of the pool.
     pub fn n_rows(&self) -> usize {
-        self.classes.len()
+        self.n_rows
     }
 
     /// How many rows have a label.
     pub fn n_labelled(&self) -> usize {
-        self.counts.values().sum()
+        self.in_order.len()
     }
 
     /// The class of `row`, if it has one.
     pub fn get(&self, row: RowId) -> Option<ClassId> {
-        self.classes.get(row.0)?.map(ClassId)
+        self.by_row.get(&row).copied()
     }
 
-    /// Gives, corrects or (with `None`) takes back the label of `row`.
+    /// Gives, corrects or (with `None`) takes back the label of `row`. A corrected label keeps its
+    /// place in the order.
     pub fn set(&mut self, row: RowId, class: Option<ClassId>) -> Result<()> {
-        let n_rows = self.n_rows();
-        let Some(slot) = self.classes.get_mut(row.0) else {
+        let n_rows = self.n_rows;
+        if row.0 >= n_rows {
             return Err(Error::NoSuchRow { row, n_rows });
-        };
-        if let Some(old) = std::mem::replace(slot, class.map(|class| class.0)) {
-            self.counts
-                .entry(ClassId(old))
-                .and_modify(|count| *count -= 1);
+        }
+        let mut place = self.in_order.len();
+        if let Some(old) = self.by_row.remove(&row) {
+            let found = self.in_order.iter().rposition(|label| label.0 == row);
+            place = found.expect("every label has a place");
+            self.in_order.remove(place);
+            self.counts.entry(old).and_modify(|count| *count -= 1);
             self.counts.retain(|_, count| *count > 0);
         }
         if let Some(class) = class {
+            self.by_row.insert(row, class);
+            self.in_order.insert(place, (row, class));
             *self.counts.entry(class).or_default() += 1;
         }
         Ok(())
@@ -68,8 +100,17 @@ impl Labels {
 
     /// The labelled rows with their classes, lowest row first.
     pub fn labelled(&self) -> impl Iterator<Item = (RowId, ClassId)> {
-        let rows = self.classes.iter().enumerate();
-        rows.filter_map(|(row, &class)| Some((RowId(row), ClassId(class?))))
+        self.by_row.iter().map(|(&row, &class)| (row, class))
+    }
+
+    /// The labelled rows with their classes, in the order in which they were given.
+    pub fn in_order(&self) -> &[(RowId, ClassId)] {
+        &self.in_order
+    }
+
+    /// The labels as they were when there were only `n_labels`.
+    pub(crate) fn first(&self, n_labels: usize) -> Self {
+        Self::of_distinct_rows(self.n_rows, self.in_order[..n_labels].to_vec())
     }
 
     /// How many labels have been given, corrected or taken back since [`Labels::labelled`] gave
@@ -86,19 +127,33 @@ impl Labels {
         &self.counts
     }
 
-    /// Every row's class as a plain index, which is how the numeric crates take it.
-    pub fn as_indices(&self) -> &[Option<usize>] {
-        &self.classes
+    /// The classes that have a label, ascending: the columns of a model's probabilities.
+    pub fn classes(&self) -> Vec<ClassId> {
+        self.counts.keys().copied().collect()
+    }
+
+    /// For each label, lowest row first, the position of its class in [`Labels::classes`].
+    pub fn columns(&self) -> Vec<usize> {
+        let classes = self.classes();
+        let column = |class| classes.partition_point(|other| other < class);
+        self.by_row.values().map(column).collect()
+    }
+
+    /// The number of each label's class, lowest row first, which is how the SVM takes it.
+    pub(crate) fn class_numbers(&self) -> Vec<usize> {
+        self.by_row.values().map(|class| class.0).collect()
     }
 }
 
 impl FromIterator<Option<ClassId>> for Labels {
     fn from_iter<I: IntoIterator<Item = Option<ClassId>>>(rows: I) -> Self {
-        let classes: Vec<_> = rows.into_iter().map(|class| Some(class?.0)).collect();
-        let mut counts = BTreeMap::new();
-        for &class in classes.iter().flatten() {
-            *counts.entry(ClassId(class)).or_default() += 1;
+        let (mut n_rows, mut labels) = (0, Vec::new());
+        for class in rows {
+            labels.extend(class.map(|class| (RowId(n_rows), class)));
+            n_rows += 1;
         }
-        Self { classes, counts }
+        // Files are often sorted by class, and then their first rows do not stand for the rest.
+        labels.sort_by_cached_key(|(row, _)| scramble(row.0));
+        Self::of_distinct_rows(n_rows, labels)
     }
 }

@@ -1,13 +1,15 @@
-//! The pool as selectors and strategies see it.
+//! The pool as selectors, strategies and members see it.
 
 use std::collections::BTreeSet;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
+use rand::Rng;
+use rand::seq::SliceRandom;
 
 use crate::error::check_count;
 use crate::{Error, Labels, Result, RowId};
 
-/// All that a selector or strategy may know: the pool's features, the labels bought so far, and
+/// All that a selector, strategy or member may know: the pool's features, the labels bought so far, and
 /// the rows that it may choose from. Held-out rows and unbought labels are out of its reach.
 #[derive(Debug)]
 pub struct Pool<'a> {
@@ -53,7 +55,9 @@ impl<'a> Pool<'a> {
 
     /// Whether `row` may be chosen.
     pub fn is_candidate(&self, row: RowId) -> bool {
-        self.labels.as_indices().get(row.0) == Some(&None) && !self.excluded.contains(&row)
+        row.0 < self.labels.n_rows()
+            && self.labels.get(row).is_none()
+            && !self.excluded.contains(&row)
     }
 
     /// How many rows may be chosen.
@@ -63,9 +67,33 @@ impl<'a> Pool<'a> {
 
     /// The rows that may be chosen, lowest first.
     pub fn candidates(&self) -> impl Iterator<Item = RowId> {
-        (0..self.labels.n_rows())
-            .map(RowId)
-            .filter(|&row| self.is_candidate(row))
+        let mut taken = self.taken().into_iter().peekable();
+        let rows = (0..self.labels.n_rows()).filter(move |row| taken.next_if_eq(row).is_none());
+        rows.map(RowId)
+    }
+
+    /// The features of the labelled rows, lowest row first.
+    pub fn labelled_features(&self) -> CowArray<'a, f32, Ix2> {
+        if self.labels.n_labelled() == self.labels.n_rows() {
+            return self.features.into();
+        }
+        let rows = Vec::from_iter(self.labels.labelled().map(|(row, _)| row.0));
+        self.features.select(Axis(0), &rows).into()
+    }
+
+    /// The features of up to `size` random candidates.
+    pub fn sample_candidates(&self, size: usize, rng: &mut (impl Rng + ?Sized)) -> Array2<f32> {
+        let mut rows = Vec::from_iter(self.candidates().map(|row| row.0));
+        self.features
+            .select(Axis(0), rows.partial_shuffle(rng, size).0)
+    }
+
+    /// The rows that are labelled or excluded, ascending.
+    pub(crate) fn taken(&self) -> Vec<usize> {
+        let labelled = self.labels.labelled().map(|(row, _)| row.0);
+        let mut rows = Vec::from_iter(labelled.chain(self.excluded.iter().map(|row| row.0)));
+        rows.sort();
+        rows
     }
 
     /// Holds a selector or strategy, which may be the caller's own, to its contract.

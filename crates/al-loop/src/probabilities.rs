@@ -1,6 +1,6 @@
 //! A learner's opinion of a set of rows.
 
-use ndarray::{ArrayView2, Zip};
+use ndarray::ArrayView2;
 
 use crate::error::{check_count, check_positive};
 use crate::{ClassId, Result};
@@ -12,6 +12,15 @@ use crate::{ClassId, Result};
 pub struct Probabilities<'a> {
     classes: &'a [ClassId],
     values: ArrayView2<'a, f32>,
+}
+
+/// A row's most probable class.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prediction {
+    /// The class; the first of equals.
+    pub class: ClassId,
+    /// Its probability.
+    pub confidence: f32,
 }
 
 impl<'a> Probabilities<'a> {
@@ -32,22 +41,19 @@ impl<'a> Probabilities<'a> {
         self.values
     }
 
+    /// The most probable class of every row, with its probability.
+    pub fn best(self) -> impl ExactSizeIterator<Item = Prediction> {
+        self.values.into_outer_iter().map(move |row| {
+            let column = al_simd::argmax(row.iter().copied());
+            Prediction {
+                class: self.classes[column],
+                confidence: row[column],
+            }
+        })
+    }
+
     /// The most probable class of every row. Ties go to the first column.
     pub fn predictions(&self) -> Vec<ClassId> {
-        let mut best = vec![f32::NEG_INFINITY; self.values.nrows()];
-        let mut winners = vec![0; best.len()];
-        for (column, values) in (0_u32..).zip(self.values.columns()) {
-            Zip::from(&mut best)
-                .and(&mut winners)
-                .and(values)
-                .for_each(|best, winner, &value| {
-                    *winner = if value > *best { column } else { *winner };
-                    *best = best.max(value);
-                });
-        }
-        winners
-            .iter()
-            .map(|&column| self.classes[column as usize])
-            .collect()
+        self.best().map(|best| best.class).collect()
     }
 }

@@ -26,3 +26,10 @@ pub(crate) fn stream(seed: u64, purpose: Purpose, index: usize) -> ChaCha8Rng {
     }
     ChaCha8Rng::from_seed(key)
 }
+
+/// A number that looks random but follows from `number` alone: the last step of SplitMix64.
+pub(crate) fn scramble(number: usize) -> u64 {
+    let mix = |bits: u64, shift: u32, factor: u64| (bits ^ (bits >> shift)).wrapping_mul(factor);
+    let bits = mix(number as u64, 30, 0xbf58_476d_1ce4_e5b9);
+    mix(mix(bits, 27, 0x94d0_49bb_1331_11eb), 31, 1)
+}

@@ -6,7 +6,7 @@ use statrs::statistics::Statistics;
 
 /// The mean of a quantity over independent trials. Collect one from an iterator of `f64`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
+pub struct TrialMean {
     /// The sample mean.
     pub mean: f64,
     /// The sample standard deviation; 0 for a single trial.
@@ -24,7 +24,7 @@ pub struct Interval {
     pub high: f64,
 }
 
-impl Estimate {
+impl TrialMean {
     /// Student's t interval for the mean, at a `confidence` such as 0.95.
     ///
     /// There is none for a single trial, or for a confidence that is not between 0 and 1.
@@ -40,7 +40,7 @@ impl Estimate {
     }
 }
 
-impl FromIterator<f64> for Estimate {
+impl FromIterator<f64> for TrialMean {
     fn from_iter<I: IntoIterator<Item = f64>>(trials: I) -> Self {
         let values: Vec<_> = trials.into_iter().collect();
         let sd = if values.len() > 1 {
@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn the_interval_matches_a_table_of_students_t() {
-        let estimate: Estimate = [1.0, 2.0, 3.0, 4.0, 5.0].into_iter().collect();
+        let estimate: TrialMean = [1.0, 2.0, 3.0, 4.0, 5.0].into_iter().collect();
         let interval = estimate.interval(0.95).unwrap();
         // t(0.975, 4) is 2.7764 to the table's four places, and the variance is 2.5.
         let half_width = 2.7764 * (2.5_f64 / 5.0).sqrt();
@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn one_trial_or_an_impossible_confidence_has_no_interval() {
-        assert_eq!(Estimate::from_iter([0.5]).interval(0.95), None);
-        assert_eq!(Estimate::from_iter([0.5, 0.6]).interval(95.0), None);
+        assert_eq!(TrialMean::from_iter([0.5]).interval(0.95), None);
+        assert_eq!(TrialMean::from_iter([0.5, 0.6]).interval(95.0), None);
     }
 }

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngCore};
 
+use crate::error::check_count;
+use crate::uncertainty::Lowest;
 use crate::{InitialSelector, Pool, Probabilities, Result, RowId, Uncertainty};
 
 /// Chooses the next rows to label, once there are labels to learn from.
@@ -32,6 +34,41 @@ pub trait Scorer {
 
     /// The learner's [`feature_weights`](crate::Learner::feature_weights), given the current labels.
     fn feature_weights(&mut self) -> Result<&[f32]>;
+}
+
+/// The strategy of a function that gives a utility to each of [`Pool::candidates`], in their order.
+/// The batch is the rows with the highest, and ties go to the lowest row.
+pub struct ByUtility<F>(F);
+
+impl<F> ByUtility<F>
+where
+    F: Fn(&Pool, &mut dyn Scorer, &mut dyn RngCore) -> Result<Vec<f32>> + Send + Sync,
+{
+    /// The strategy of `utilities`. A utility that is NaN comes last.
+    pub fn new(utilities: F) -> Self {
+        Self(utilities)
+    }
+}
+
+impl<F> QueryStrategy for ByUtility<F>
+where
+    F: Fn(&Pool, &mut dyn Scorer, &mut dyn RngCore) -> Result<Vec<f32>> + Send + Sync,
+{
+    fn query(
+        &self,
+        pool: &Pool,
+        scorer: &mut dyn Scorer,
+        size: usize,
+        rng: &mut dyn RngCore,
+    ) -> Result<Vec<RowId>> {
+        let utilities = self.0(pool, scorer, rng)?;
+        check_count("utilities", utilities.len(), pool.n_candidates())?;
+        let mut lowest = Lowest::new(size);
+        for (row, utility) in pool.candidates().zip(utilities) {
+            lowest.offer(row.0, &[-utility.max(f32::NEG_INFINITY)], pool);
+        }
+        Ok(lowest.into_rows())
+    }
 }
 
 /// Uniform sampling without replacement: the baseline, as a start and as a strategy.

@@ -124,7 +124,7 @@ fn larger(a: f32, b: f32) -> f32 {
 }
 
 /// The candidates with the lowest certainties so far.
-struct Lowest {
+pub(crate) struct Lowest {
     size: usize,
     heap: BinaryHeap<(i32, RowId)>,
     /// What a row must be under to get in, once the heap is full.
@@ -132,7 +132,7 @@ struct Lowest {
 }
 
 impl Lowest {
-    fn new(size: usize) -> Self {
+    pub fn new(size: usize) -> Self {
         Self {
             size,
             heap: BinaryHeap::with_capacity(size + 1),
@@ -141,7 +141,7 @@ impl Lowest {
     }
 
     /// Considers consecutive rows. Nearly all are turned away 32 at a time, by one vector test.
-    fn offer(&mut self, first_row: usize, certainties: &[f32], pool: &Pool) {
+    pub fn offer(&mut self, first_row: usize, certainties: &[f32], pool: &Pool) {
         const GROUP: usize = 32;
         for (start, group) in (first_row..).step_by(GROUP).zip(certainties.chunks(GROUP)) {
             if !group
@@ -168,7 +168,7 @@ impl Lowest {
         }
     }
 
-    fn into_rows(self) -> Vec<RowId> {
+    pub fn into_rows(self) -> Vec<RowId> {
         self.heap
             .into_sorted_vec()
             .into_iter()

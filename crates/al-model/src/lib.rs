@@ -2,7 +2,6 @@
 
 mod classifier;
 mod conflict;
-mod confusion;
 mod error;
 mod features;
 mod images;
@@ -19,21 +18,20 @@ pub mod simulation;
 mod store;
 mod train;
 mod versioned;
-mod weighing;
 
+pub use al_loop::Confusion;
 pub use classifier::Classifier;
 pub use conflict::Conflict;
-pub use confusion::Confusion;
 pub use error::{Error, Result};
 pub use features::{FeaturesReport, write_features};
 pub use images::{Images, Measurement};
 pub use loader::{DataOptions, Dataset, Reading, table_at};
 pub use model::Model;
-pub use options::{CouplingKind, KernelKind, LearnerKind, ModelOptions, Scale};
+pub use options::{ClassWeight, CouplingKind, Gamma, KernelKind, LearnerKind, ModelOptions, Scale};
 pub use predict::{PredictReport, Predictions};
 pub use progress::{Observer, Progress};
 pub use remedy::Remedy;
 pub use sampling::{Initial, Strategy};
 pub use select::{SelectOptions, Selection};
 pub use store::Store;
-pub use train::Trained;
+pub use train::{Trained, UnseenSamples};

@@ -1,10 +1,10 @@
 //! The choices that users have about a model, and what leaving each open means.
 
 use al_data::{Scaler, Scaling};
-use al_loop::{AutoParams, LearnerParams, MlpLearnerParams};
-use ndarray::Array2;
+use al_loop::{AnyLearner, AutoParams, Features, LearnerParams, MlpLearnerParams};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
-use svm_prob::{Coupling, Kernel, SvmParams, Tuner};
+use svm_prob::{ClassBalance, Coupling, Kernel, SvmParams, Tuner, scale_gamma};
 
 use crate::{Error, Result};
 
@@ -20,15 +20,48 @@ pub struct ModelOptions {
     /// The SVM's `C`, or `None` to search for it.
     pub c: Option<f64>,
     /// The kernel's `gamma`, or `None` to search for it.
-    pub gamma: Option<f64>,
+    pub gamma: Option<Gamma>,
     /// The slope `A` of the SVM's probabilities, or `None` to search for it.
     pub a: Option<f64>,
     /// How the SVM's pairs of classes combine into probabilities.
     pub coupling: CouplingKind,
+    /// How much each class counts for the SVM. It is stored only if it is not the default, so that
+    /// simulations from before it existed keep their fingerprints.
+    #[serde(default, skip_serializing_if = "ClassWeight::is_none")]
+    pub class_weight: ClassWeight,
     /// Memory for kernel values, or `None` for that of [`SvmParams`]. It never changes a result,
     /// so it is not stored.
     #[serde(skip)]
     pub cache_bytes: Option<usize>,
+}
+
+/// A kernel's gamma.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gamma {
+    /// That of [`svm_prob::scale_gamma`], on the scaled features.
+    Scale,
+    /// This one.
+    #[serde(untagged)]
+    Value(f64),
+}
+
+/// How much each class counts for the SVM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum ClassWeight {
+    /// Every row counts alike, which gives the best accuracy
+    #[default]
+    None,
+    /// Every class counts alike, which finds more of the rare ones
+    Balanced,
+}
+
+impl ClassWeight {
+    fn is_none(&self) -> bool {
+        *self == Self::None
+    }
 }
 
 /// A kind of classifier.
@@ -86,7 +119,8 @@ pub enum Scale {
 impl ModelOptions {
     /// Fails if a setting is given that the learner has no use for.
     pub fn check(&self) -> Result<()> {
-        let has_svm_settings = self.c.or(self.gamma).or(self.a).is_some();
+        let has_svm_settings =
+            self.c.or(self.a).is_some() || self.gamma.is_some() || !self.class_weight.is_none();
         if self.learner == LearnerKind::Mlp && (has_svm_settings || self.kernel != KernelKind::Rbf)
         {
             return Err(Error::Settings(
@@ -97,42 +131,41 @@ impl ModelOptions {
         Ok(())
     }
 
-    /// The learner of an active-learning loop on a scaled pool with `n_features` columns.
-    pub(crate) fn learner(&self, n_features: usize) -> Box<dyn LearnerParams> {
+    /// The learner for scaled `features`.
+    pub(crate) fn learner(&self, features: ArrayView2<f32>) -> Box<dyn LearnerParams> {
+        let base = self.svm_params(features);
         match self.learner {
-            LearnerKind::Svm => match self.tuner(n_features) {
-                Some(tuner) => Box::new(AutoParams {
-                    tuner,
-                    relevance: self.weighs_features(),
-                    ..AutoParams::default()
-                }),
-                None => Box::new(self.svm_params(n_features)),
-            },
             LearnerKind::Mlp => Box::new(MlpLearnerParams::default()),
+            LearnerKind::Svm if self.is_fixed() => Box::new(base),
+            LearnerKind::Svm => Box::new(AutoParams {
+                tuner: Tuner {
+                    gamma: self.gamma.and(base.kernel.gamma()),
+                    c: self.c,
+                    slope: self.a,
+                    base,
+                    ..Tuner::default()
+                },
+                // A scaling that was asked for is meant as it is.
+                relevance: self.scale == Scale::Auto,
+                ..AutoParams::default()
+            }),
         }
     }
 
-    /// Whether features are weighed by their relevance. A given gamma or scaling is meant as it is.
-    pub(crate) fn weighs_features(&self) -> bool {
-        self.scale == Scale::Auto && self.kernel == KernelKind::Rbf && self.gamma.is_none()
-    }
-
-    /// The search for whichever of the SVM's settings is not given, if any is not.
-    pub(crate) fn tuner(&self, n_features: usize) -> Option<Tuner> {
+    /// Whether it is an SVM whose settings are all given.
+    pub(crate) fn is_fixed(&self) -> bool {
         let has_gamma = self.gamma.is_some() || self.kernel == KernelKind::Linear;
-        (!(has_gamma && self.c.is_some() && self.a.is_some())).then(|| Tuner {
-            base: self.svm_params(n_features),
-            gamma: self.gamma,
-            c: self.c,
-            slope: self.a,
-            ..Tuner::default()
-        })
+        has_gamma && self.c.is_some() && self.a.is_some()
     }
 
-    /// The SVM's settings, with the usual value for each that is not given.
-    pub(crate) fn svm_params(&self, n_features: usize) -> SvmParams {
+    /// The SVM's settings for scaled `features`, with the usual value for each that is not given.
+    pub(crate) fn svm_params(&self, features: ArrayView2<f32>) -> SvmParams {
         let usual = SvmParams::default();
-        let gamma = self.gamma.unwrap_or(1.0 / n_features as f64);
+        let gamma = match self.gamma {
+            Some(Gamma::Value(gamma)) => gamma,
+            Some(Gamma::Scale) => scale_gamma(features),
+            None => 1.0 / features.ncols() as f64,
+        };
         SvmParams {
             kernel: match self.kernel {
                 KernelKind::Rbf => Kernel::Rbf { gamma },
@@ -149,9 +182,24 @@ impl ModelOptions {
                 CouplingKind::Odds => Coupling::Odds,
                 CouplingKind::Product => Coupling::Product,
             },
+            class_balance: match self.class_weight {
+                ClassWeight::None => ClassBalance::Natural,
+                ClassWeight::Balanced => ClassBalance::Balanced,
+            },
             cache_bytes: self.cache_bytes.unwrap_or(usual.cache_bytes),
             ..usual
         }
+    }
+}
+
+/// Each pool gets the learner for its own features.
+impl LearnerParams for ModelOptions {
+    fn bind<'a>(
+        &self,
+        pool: Features<'a>,
+        held_out: Features<'a>,
+    ) -> al_loop::Result<AnyLearner<'a>> {
+        self.learner(pool.view()).bind(pool, held_out)
     }
 }
 
@@ -159,12 +207,16 @@ impl Scale {
     /// Scales `features` (rows, features) where they are, and gives the scaling that was fitted to
     /// them, if there is any.
     pub fn apply(self, features: &mut Array2<f32>) -> Option<Scaler> {
-        let scaler = match self {
-            Self::Auto => Scaling::Robust.fit(features.view()),
-            Self::Standard => Scaling::Standard.fit(features.view()),
-            Self::None => return None,
-        };
+        let scaler = self.fit(features.view())?;
         (scaler.transform_in_place(features.view_mut())).expect("it was fitted on these columns");
         Some(scaler)
+    }
+
+    pub(crate) fn fit(self, features: ArrayView2<f32>) -> Option<Scaler> {
+        match self {
+            Self::Auto => Some(Scaling::Robust.fit(features)),
+            Self::Standard => Some(Scaling::Standard.fit(features)),
+            Self::None => None,
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use al_loop::{
-    DensityHybrid, DiverseMargin, FcmRule, FcmSelector, Herding, InitialSelector, QueryStrategy,
-    Random, Uncertainty,
+    DensityHybrid, FcmRule, FcmSelector, Herding, InitialSelector, QueryStrategy, Random, Recipe,
+    Uncertainty,
 };
 use fcm::FcmParams;
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,7 @@ impl Strategy {
         match self {
             Self::Random => Arc::new(Random),
             Self::LeastConfidence => Arc::new(Uncertainty::LeastConfidence),
-            Self::Auto => Arc::new(DiverseMargin),
+            Self::Auto => Recipe::auto().strategy,
             Self::Margin => Arc::new(Uncertainty::Margin),
             Self::Entropy => Arc::new(Uncertainty::Entropy),
         }
@@ -81,7 +81,8 @@ impl Initial {
     pub fn selector(self, size: usize, n_clusters: Option<usize>) -> Arc<dyn InitialSelector> {
         match (self.clustering(size, n_clusters), self) {
             (Some(selector), _) => Arc::new(selector),
-            (None, Self::Auto | Self::Herding) => Arc::new(Herding),
+            (None, Self::Auto) => Recipe::auto().start,
+            (None, Self::Herding) => Arc::new(Herding),
             (None, Self::DensityHybrid) => Arc::new(DensityHybrid),
             (None, _) => Arc::new(Random),
         }

@@ -170,7 +170,7 @@ fn a_table_has_the_bits_of_rows_computed_one_by_one() {
     points.row_mut(70).mapv_inplace(|value| value + 8.0);
     at_every_level(|| {
         let space = Space::new(RBF, points.view());
-        let table = Table::new(&space, points.view());
+        let table = KernelMatrix::new(&space, points.view());
         for (row, computed) in kernel_matrix(&space, &points).chunks(4).enumerate() {
             assert_eq!(table.row(row)[..200], Block::flatten(computed)[..200]);
         }

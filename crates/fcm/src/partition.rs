@@ -122,9 +122,7 @@ impl Partition {
 }
 
 fn strongest(memberships: ArrayView1<f32>) -> usize {
-    (0..memberships.len())
-        .min_by(|&a, &b| memberships[b].total_cmp(&memberships[a]))
-        .expect("there is at least one cluster")
+    al_simd::argmax(memberships.iter().copied())
 }
 
 /// Every row's memberships, and its squared distance to the nearest centre.

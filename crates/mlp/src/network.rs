@@ -101,12 +101,10 @@ impl Network {
     /// As for [`Self::outputs`].
     pub fn predict(&self, features: ArrayView2<f32>) -> Result<Vec<usize>, Error> {
         let probabilities = self.probabilities(features)?;
-        let best = probabilities.outer_iter().map(|row| {
-            (0..row.len())
-                .min_by(|&a, &b| row[b].total_cmp(&row[a]))
-                .expect("there is a class")
-        });
-        Ok(best.collect())
+        let rows = probabilities.outer_iter();
+        Ok(rows
+            .map(|row| al_simd::argmax(row.iter().copied()))
+            .collect())
     }
 
     /// The number of inputs.

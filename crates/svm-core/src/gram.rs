@@ -44,8 +44,8 @@ enum Source {
     Computed,
     /// Computed, and then cached.
     Cached,
-    /// Gathered from the points' table, and then cached.
-    Table,
+    /// Gathered from the points' matrix, and then cached.
+    KernelMatrix,
 }
 
 impl<'a> Gram<'a> {
@@ -93,22 +93,22 @@ impl<'a> Gram<'a> {
         }
         // With less room, fetching the missing rows of a sum could push out its other rows for ever.
         let roomy = capacity >= n.min(4 * SUMMED_TOGETHER);
-        let has_table = roomy && self.points.table().is_some();
+        let has_matrix = roomy && self.points.matrix().is_some();
         if !refitted {
             self.rows.clear();
             self.rows.extend(rows());
             self.diagonal.clear();
             self.diagonal
                 .extend(rows().map(|row| self.points.self_similarity(row)));
-            if !has_table {
+            if !has_matrix {
                 self.points.pack(rows(), &mut self.columns);
                 self.value_cost = self.points.value_cost(rows());
             }
         }
 
         let small = n <= if refitted { SMALL_IF_REFITTED } else { SMALL };
-        self.source = if has_table {
-            Source::Table
+        self.source = if has_matrix {
+            Source::KernelMatrix
         } else if roomy && (small || self.value_cost >= COSTLY) {
             Source::Cached
         } else {
@@ -178,7 +178,7 @@ impl<'a> Gram<'a> {
     /// How many rows to fetch at once. One costly row alone would spend its time waiting for memory.
     pub fn batch_size(&self) -> usize {
         const TILE_ROWS: usize = 6;
-        if self.source == Source::Table || self.value_cost < COSTLY {
+        if self.source == Source::KernelMatrix || self.value_cost < COSTLY {
             1
         } else {
             // A larger problem can use more guesses, and has further to go for its columns.
@@ -195,10 +195,10 @@ impl<'a> Gram<'a> {
     /// Computes and caches the rows of `positions`, which are distinct and not yet cached.
     pub fn fetch(&mut self, positions: &[usize]) {
         const TASK_ROWS: usize = 12;
-        if let (Source::Table, Some(table)) = (self.source, self.points.table()) {
+        if let (Source::KernelMatrix, Some(matrix)) = (self.source, self.points.matrix()) {
             for &position in positions {
                 gather(
-                    table.row(self.rows[position]),
+                    matrix.row(self.rows[position]),
                     &self.rows,
                     self.cache.insert(&[position]),
                 );

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use al_simd::{
-    Columns, Expansion, Queries, Space, Sums, TASK_COST, Table, Term, WIDTH, find_unusable_value,
+    Columns, Expansion, KernelMatrix, Queries, Space, Sums, TASK_COST, Term, WIDTH,
+    find_unusable_value,
 };
-use ndarray::{ArrayBase, ArrayView1, ArrayView2, Ix2, ViewRepr};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::{Error, Kernel};
+use crate::{Error, Features, Kernel};
 
 /// From this cost of a kernel value, in vector operations, reading it from memory beats computing it.
 pub(crate) const COSTLY: usize = 60;
@@ -17,24 +18,25 @@ pub(crate) const COSTLY: usize = 60;
 /// and a clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Points<'a> {
-    /// An `ArrayView2`, spelled out: the alias would make `'a` invariant.
-    features: ArrayBase<ViewRepr<&'a f32>, Ix2, f32>,
+    features: Features<'a>,
     space: Arc<Space>,
-    table: Option<Arc<Table>>,
+    matrix: Option<Arc<KernelMatrix>>,
 }
 
 impl<'a> Points<'a> {
     /// Binds `kernel` to `features`, shape `(rows, features)`.
-    pub fn new(features: ArrayView2<'a, f32>, kernel: Kernel) -> Result<Self, Error> {
+    pub fn new(features: impl Into<Features<'a>>, kernel: Kernel) -> Result<Self, Error> {
         Self::weighted(features, kernel, &[])
     }
 
     /// As [`Points::new`], with each feature multiplied by its weight, unless `weights` is empty.
     pub fn weighted(
-        features: ArrayView2<'a, f32>,
+        features: impl Into<Features<'a>>,
         kernel: Kernel,
         weights: &[f32],
     ) -> Result<Self, Error> {
+        let source = features.into();
+        let features = source.view();
         if features.ncols() == 0 {
             return Err(Error::NoFeatures);
         }
@@ -61,9 +63,9 @@ impl<'a> Points<'a> {
             }
         }
         Ok(Self {
-            features,
             space: Arc::new(Space::new(kernel, features).weighted(weights)),
-            table: None,
+            features: source,
+            matrix: None,
         })
     }
 
@@ -73,22 +75,22 @@ impl<'a> Points<'a> {
     /// Small problems use most of their kernel values, so it pays to compute each once for all.
     /// This changes no result.
     pub fn share_kernel(&mut self, problem_rows: usize, max_bytes: usize) -> usize {
-        let n_rows = self.features.nrows();
+        let n_rows = self.features().nrows();
         let small = if self.value_cost(0..n_rows) >= COSTLY {
             512
         } else {
             64
         };
-        let bytes = Table::bytes(n_rows);
+        let bytes = KernelMatrix::bytes(n_rows);
         if problem_rows > small || problem_rows >= n_rows || bytes > max_bytes {
             return 0;
         }
-        self.table = Some(Arc::new(Table::new(&self.space, self.features)));
+        self.matrix = Some(Arc::new(KernelMatrix::new(&self.space, self.features())));
         bytes
     }
 
-    pub(crate) fn table(&self) -> Option<&Table> {
-        self.table.as_deref()
+    pub(crate) fn matrix(&self) -> Option<&KernelMatrix> {
+        self.matrix.as_deref()
     }
 
     /// Vector operations that a kernel value among `rows` takes, judged by a few of them.
@@ -98,12 +100,18 @@ impl<'a> Points<'a> {
     }
 
     pub(crate) fn self_similarity(&self, row: usize) -> f32 {
-        self.space.self_similarity(self.features.row(row))
+        self.space.self_similarity(self.features().row(row))
     }
 
     /// The features, as given.
-    pub fn features(&self) -> ArrayView2<'a, f32> {
-        self.features
+    #[inline]
+    pub fn features(&self) -> ArrayView2<'_, f32> {
+        self.features.view()
+    }
+
+    /// A handle on the same features, to bind another kernel to.
+    pub fn share_features(&self) -> Features<'a> {
+        self.features.clone()
     }
 
     /// The coordinates in which the kernel is computed. A [`Dual`](crate::Dual) holds only for these.
@@ -125,7 +133,8 @@ impl<'a> Points<'a> {
         &self,
         rows: impl Iterator<Item = usize>,
     ) -> impl Iterator<Item = ArrayView1<'_, f32>> {
-        rows.map(|row| self.features.row(row))
+        let features = self.features();
+        rows.map(move |row| features.index_axis_move(Axis(0), row))
     }
 
     /// Adds `Σ weight · k(row, column)` over `weights` to the sum of each of `columns`.

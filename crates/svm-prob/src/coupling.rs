@@ -150,17 +150,6 @@ pub struct Scratch {
     classes: Vec<Block>,
 }
 
-/// The position of the first largest value.
-pub fn most_probable(probabilities: impl Iterator<Item = f32>) -> usize {
-    probabilities
-        .enumerate()
-        .fold(
-            (0, -1.0),
-            |best, next| if next.1 > best.1 { next } else { best },
-        )
-        .0
-}
-
 /// `f / ‖w‖` of eq. 6, from a pair's kernel sums.
 #[inline(always)]
 fn distances(sums: &Sums, bias: f64, scale: f64) -> Block {

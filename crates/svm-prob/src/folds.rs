@@ -1,31 +1,150 @@
-//! Cross-validation along a path of `C`, for one kernel.
+//! Dividing rows into folds, and visiting each fold.
 
-use al_simd::{Block, Expansion, WIDTH};
+use std::cmp::Reverse;
+
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use svm_core::{Dual, Example, Points, Report, Solver};
 
-use crate::coupling::Coupler;
-use crate::held_out::{HeldOut, best_slope, log_likelihood, predictions};
-use crate::model::{index_support, terms};
-use crate::pairs::{Machine, Members, mean_weight_norm, solve_all};
-use crate::{Cell, Coupling, Error, SvmParams};
+/// The folds of a cross-validation. Each row is held out by one of them, and none is empty.
+///
+/// Groups are given as a number for each row, and rows with the same number share a fold. To keep
+/// copies of a row together, pass [`originals`](crate::originals).
+///
+/// ```
+/// use rand::SeedableRng;
+/// use svm_prob::Folds;
+///
+/// let (classes, patients) = ([0, 1, 0, 1, 0, 1], [7, 7, 8, 8, 9, 9]);
+/// let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+/// let folds = Folds::stratified(&classes, &patients, 5, &mut rng);
+/// let sizes = folds.map(|fold| Ok::<_, ()>((fold.kept.len(), fold.held_out.len())));
+/// assert_eq!(sizes, Ok(vec![(4, 2); 3]));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folds {
+    of_rows: Vec<usize>,
+    held_out: Vec<Vec<usize>>,
+}
 
-/// Up to this size, a pair's held-out rows stay in its problem at no cost, so that all folds have
-/// the same kernel rows. Beyond it, those would not be kept anyway.
-const MAX_SHARED_ROWS: usize = 8000;
+/// One fold's division of the rows. Both lists are ascending.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fold<'a> {
+    /// The fold's position among all, from 0.
+    pub index: usize,
+    /// The rows to learn from.
+    pub kept: Vec<usize>,
+    /// The rows to predict.
+    pub held_out: &'a [usize],
+}
+
+impl Folds {
+    /// The caller's own folds: rows with the same one of `numbers` are held out together.
+    pub fn from_numbers(numbers: &[usize]) -> Self {
+        let held_out = rows_by_number(numbers);
+        let mut of_rows = vec![0; numbers.len()];
+        for (fold, rows) in held_out.iter().enumerate() {
+            rows.iter().for_each(|&row| of_rows[row] = fold);
+        }
+        Self { of_rows, held_out }
+    }
+
+    /// Up to `n_folds` random folds, among which each class is dealt as evenly as the `groups`
+    /// allow. If all rows are one group, there is nothing to hold out but single rows, so those are.
+    ///
+    /// # Panics
+    /// If there are more `groups` than `classes`: each row has one of each.
+    pub fn stratified(
+        classes: &[usize],
+        groups: &[usize],
+        n_folds: usize,
+        rng: &mut impl Rng,
+    ) -> Self {
+        let mut groups = rows_by_number(groups);
+        if groups.len() < 2 {
+            groups = (0..classes.len()).map(|row| vec![row]).collect();
+        }
+        groups.shuffle(rng);
+        // The large groups go first, so that the small ones can even out what they leave.
+        groups.sort_by_key(|rows| (Reverse(rows.len()), classes[rows[0]]));
+
+        let by_class = Self::from_numbers(classes);
+        let n_folds = n_folds.clamp(1, groups.len().max(1));
+        // Each fold's share of each class, and its number of rows.
+        let mut loads = vec![(vec![0.0; by_class.n_folds()], 0); n_folds];
+        let mut numbers = vec![0; classes.len()];
+        for rows in groups {
+            let classes = || rows.iter().map(|&row| by_class.of_rows[row]);
+            let crowding = |(shares, size): &(Vec<f64>, usize)| {
+                (classes().map(|class| shares[class]).sum::<f64>(), *size)
+            };
+            let folds = loads.iter().map(crowding).enumerate();
+            let emptiest = folds.min_by(|a, b| a.1.partial_cmp(&b.1).expect("shares are numbers"));
+            let fold = emptiest.expect("there is a fold").0;
+            for class in classes() {
+                loads[fold].0[class] += 1.0 / by_class.held_out[class].len() as f64;
+            }
+            loads[fold].1 += rows.len();
+            rows.iter().for_each(|&row| numbers[row] = fold);
+        }
+        Self::from_numbers(&numbers)
+    }
+
+    /// Up to `n_folds` folds that take the `groups` in turn, as they first appear. Rows keep their
+    /// folds when more are appended, which suits labels that are still coming in.
+    pub fn in_turn(groups: &[usize], n_folds: usize) -> Self {
+        let mut members = rows_by_number(groups);
+        members.sort_by_key(|rows| rows[0]);
+        let mut numbers = vec![0; groups.len()];
+        for (turn, rows) in members.iter().enumerate() {
+            let fold = turn % n_folds.max(1);
+            rows.iter().for_each(|&row| numbers[row] = fold);
+        }
+        Self::from_numbers(&numbers)
+    }
+
+    /// The number of folds.
+    pub fn n_folds(&self) -> usize {
+        self.held_out.len()
+    }
+
+    /// The fold that holds out each row.
+    pub fn of_rows(&self) -> &[usize] {
+        &self.of_rows
+    }
+
+    /// The rows that `fold` holds out, ascending.
+    pub fn held_out(&self, fold: usize) -> &[usize] {
+        &self.held_out[fold]
+    }
+
+    /// Calls `visit` for every fold, in parallel, and gives the results in the folds' order.
+    pub fn map<T: Send, E: Send>(
+        &self,
+        visit: impl Fn(Fold) -> Result<T, E> + Sync,
+    ) -> Result<Vec<T>, E> {
+        let fold = |index: usize| Fold {
+            index,
+            kept: Vec::from_iter((0..self.of_rows.len()).filter(|&row| self.of_rows[row] != index)),
+            held_out: &self.held_out[index],
+        };
+        let indices = (0..self.n_folds()).into_par_iter();
+        indices.map(|index| visit(fold(index))).collect()
+    }
+}
+
+/// The rows that have each of `numbers`, with the numbers and the rows ascending.
+fn rows_by_number(numbers: &[usize]) -> Vec<Vec<usize>> {
+    let mut rows: Vec<usize> = (0..numbers.len()).collect();
+    rows.sort_by_key(|&row| numbers[row]);
+    let alike = rows.chunk_by(|&a, &b| numbers[a] == numbers[b]);
+    alike.map(<[_]>::to_vec).collect()
+}
 
 /// A fold number below `n_folds` for each row, with each class dealt out evenly.
 pub fn stratified_folds(classes: &[usize], n_folds: usize, rng: &mut impl Rng) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..classes.len()).collect();
-    rows.shuffle(rng);
-    rows.sort_by_key(|&row| classes[row]);
-    let mut folds = vec![0; classes.len()];
-    for (turn, row) in rows.into_iter().enumerate() {
-        folds[row] = turn % n_folds.max(1);
-    }
-    folds
+    Folds::stratified(classes, &[], n_folds, rng).of_rows
 }
 
 /// About `size` rows, ascending, in the classes' proportions, but with at least `least` of each
@@ -36,13 +155,11 @@ pub fn stratified_sample(
     least: usize,
     rng: &mut impl Rng,
 ) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..classes.len()).collect();
-    if size >= rows.len() {
-        return rows;
+    if size >= classes.len() {
+        return (0..classes.len()).collect();
     }
-    rows.sort_by_key(|&row| classes[row]);
     let mut sample = Vec::new();
-    for members in rows.chunk_by_mut(|&a, &b| classes[a] == classes[b]) {
+    for mut members in rows_by_number(classes) {
         let share = (members.len() * size).div_ceil(classes.len());
         sample.extend_from_slice(members.partial_shuffle(rng, share.max(least)).0);
     }
@@ -50,274 +167,43 @@ pub fn stratified_sample(
     sample
 }
 
-/// A labelled set, cut into folds.
-pub struct Folds<'a> {
-    classes: &'a [usize],
-    pub members: Members,
-    of_row: &'a [usize],
-    /// The rows of each fold; none is empty.
-    held_out: Vec<Vec<usize>>,
-}
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
 
-impl<'a> Folds<'a> {
-    pub fn new(classes: &'a [usize], folds: &'a [usize], n_rows: usize) -> Result<Self, Error> {
-        let members = Members::of_training_set(classes, n_rows)?;
-        Error::unless_one_each("fold numbers", folds.len(), n_rows)?;
-        let mut by_fold: Vec<usize> = (0..folds.len()).collect();
-        by_fold.sort_by_key(|&row| folds[row]);
-        let held_out: Vec<_> = by_fold
-            .chunk_by(|&a, &b| folds[a] == folds[b])
-            .map(<[_]>::to_vec)
-            .collect();
-        if held_out.len() < 2 {
-            return Err(Error::TooFewFolds {
-                found: held_out.len(),
-            });
-        }
-        Ok(Self {
-            classes,
-            members,
-            of_row: folds,
-            held_out,
-        })
+    use super::*;
+
+    #[test]
+    fn single_rows_are_dealt_like_cards() {
+        let classes = Vec::from_iter((0..103).map(|row| row * row % 7));
+        let mut order = Vec::from_iter(0..103);
+        order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
+        order.sort_by_key(|&row| classes[row]);
+        let folds = stratified_folds(&classes, 5, &mut ChaCha8Rng::seed_from_u64(0));
+        assert!((0..103).all(|turn| folds[order[turn]] == turn % 5));
     }
 
-    /// The classes that have rows outside `fold`.
-    fn classes_without(&self, fold: usize) -> Vec<usize> {
-        let number = self.of_row[self.held_out[fold][0]];
-        let outside = |&class: &usize| {
-            self.members
-                .rows(class)
-                .iter()
-                .any(|&row| self.of_row[row] != number)
-        };
-        self.members.present().filter(outside).collect()
-    }
-
-    /// The machines of each fold, by step of `path` and then by pair.
-    pub fn fit_path(
-        &self,
-        points: &Points,
-        solving: &SvmParams,
-        path: &[SvmParams],
-    ) -> Result<Vec<Vec<Machine>>, Error> {
-        let folds: Vec<usize> = (0..self.held_out.len()).collect();
-        let trained: Vec<_> = folds
-            .iter()
-            .map(|&fold| self.classes_without(fold))
-            .collect();
-        let pairs = self.members.pairs();
-        // A pair's folds share a cache if one thread takes them all, but few pairs would leave threads idle.
-        let folds_together = if pairs.len() >= 3 * rayon::current_num_threads() {
-            folds.len()
-        } else {
-            1
-        };
-        let tasks = pairs
-            .iter()
-            .flat_map(|&pair| folds.chunks(folds_together).map(move |folds| (pair, folds)))
-            .collect();
-
-        let fitted = solve_all(
-            points,
-            solving.solver(),
-            tasks,
-            |task| self.members.size(task.0),
-            |solver, (pair, folds)| {
-                let examples = self.members.examples(pair, solving);
-                let mut fitted = Vec::with_capacity(folds.len() * path.len());
-                for &fold in folds {
-                    if pair
-                        .iter()
-                        .all(|class| trained[fold].binary_search(class).is_ok())
-                    {
-                        self.fit_fold(solver, &examples, fold, path, |step, dual, report| {
-                            fitted.push((fold, step, Machine::new(pair, dual, report)));
-                        })?;
-                    }
+    #[test]
+    fn groups_of_one_class_each_stay_whole_and_spread_their_class() {
+        // Twelve groups of unequal sizes, three to a class.
+        let groups = Vec::from_iter((0..12).flat_map(|group| vec![group; 1 + group * 5 % 11]));
+        let classes = Vec::from_iter(groups.iter().map(|group| group % 4));
+        for seed in 0..20 {
+            let folds =
+                Folds::stratified(&classes, &groups, 5, &mut ChaCha8Rng::seed_from_u64(seed));
+            for (a, b) in (0..groups.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                if classes[a] == classes[b] {
+                    assert_eq!(folds.of_rows[a] == folds.of_rows[b], groups[a] == groups[b]);
                 }
-                Ok(fitted)
-            },
-        )?;
-
-        let mut machines = vec![vec![Vec::new(); path.len()]; folds.len()];
-        for (fold, step, machine) in fitted.into_iter().flatten() {
-            machines[fold][step].push(machine);
-        }
-        Ok(machines
-            .into_iter()
-            .map(|steps| steps.into_iter().flatten().collect())
-            .collect())
-    }
-
-    /// Fits `examples` without those of `fold` at each step of `path`, and shows each solution to `take`.
-    fn fit_fold(
-        &self,
-        solver: &mut Solver,
-        examples: &[Example],
-        fold: usize,
-        path: &[SvmParams],
-        mut take: impl FnMut(usize, &Dual, Report),
-    ) -> Result<(), Error> {
-        let number = self.of_row[self.held_out[fold][0]];
-        let counts = |example: &Example| self.of_row[example.row] != number;
-        let mut examples = examples.to_vec();
-        if examples.len() > MAX_SHARED_ROWS {
-            examples.retain(counts);
-        }
-        let mut dual = Dual::default();
-        for (step, params) in path.iter().enumerate() {
-            for example in &mut examples {
-                example.cost = f64::from(counts(example)) * params.cost(self.classes[example.row]);
             }
-            let report = solver.fit(&mut dual, &examples)?;
-            take(step, &dual, report);
         }
-        Ok(())
     }
 
-    /// A cell for each step of `path`, from what [`Folds::fit_path`] gave.
-    pub fn judge_path(
-        &self,
-        points: &Points,
-        solving: &SvmParams,
-        path: &[SvmParams],
-        mut machines: Vec<Vec<Machine>>,
-        slopes: &[f64],
-    ) -> Vec<Cell> {
-        let n_rows = self.classes.len();
-        let support: Vec<_> = machines
-            .iter_mut()
-            .map(|machines| index_support(&self.members, n_rows, machines))
-            .collect();
-        let step_of = |fold: usize, step: usize| {
-            let n_pairs = machines[fold].len() / path.len();
-            &machines[fold][step * n_pairs..][..n_pairs]
-        };
-        // Steps scored together share their kernel values, but each may hold a value a row and pair.
-        let step_bytes = n_rows * self.members.pairs().len() * size_of::<f32>();
-        let steps: Vec<usize> = (0..path.len()).collect();
-        let mut cells = Vec::new();
-        for steps in steps.chunks((solving.cache_bytes / step_bytes).max(1)) {
-            let score_fold = |fold: usize| {
-                let machines: Vec<_> = steps.iter().map(|&step| step_of(fold, step)).collect();
-                self.score_fold(points, solving.coupling, fold, &support[fold], &machines)
-                    .into_iter()
-            };
-            let mut scored: Vec<_> = (0..self.held_out.len())
-                .into_par_iter()
-                .map(score_fold)
-                .collect();
-            let by_step: Vec<Vec<HeldOut>> = steps
-                .iter()
-                .map(|_| scored.iter_mut().flat_map(Iterator::next).collect())
-                .collect();
-            cells.par_extend(steps.par_iter().zip(by_step).map(|(&step, held_out)| {
-                let machines = (0..self.held_out.len()).flat_map(|fold| step_of(fold, step));
-                self.judge(&path[step], machines.collect(), &held_out, slopes)
-            }));
-        }
-        cells
-    }
-
-    /// How each of several sets of machines, all resting on `support`, sees the rows of `fold`.
-    fn score_fold(
-        &self,
-        points: &Points,
-        rule: Coupling,
-        fold: usize,
-        support: &[usize],
-        sets: &[&[Machine]],
-    ) -> Vec<HeldOut<'_>> {
-        let (rows, features) = (&self.held_out[fold], points.features());
-        let trained = self.classes_without(fold);
-        let coupler = |set: &&[Machine]| {
-            Coupler::new(
-                rule,
-                set.iter(),
-                trained.iter().copied(),
-                self.members.n_classes(),
-            )
-        };
-        let mut scored: Vec<_> = sets
-            .iter()
-            .map(|set| HeldOut {
-                rows,
-                coupler: coupler(set),
-                summaries: Vec::new(),
-            })
-            .collect();
-        let expansion = Expansion::new(
-            points.queries(support.iter().copied()),
-            sets.iter().copied().flatten().map(terms),
-        );
-        let n_pairs = sets[0].len();
-
-        let score_strip = |scratch: &mut Vec<Block>, rows: &[usize]| -> Vec<Vec<Block>> {
-            let columns = points
-                .space()
-                .columns(rows.iter().map(|&row| features.row(row)));
-            let mut sums = vec![[0.0; WIDTH]; sets.len() * n_pairs];
-            expansion.add_to(&columns, 0, &mut sums, scratch);
-            let summarise = |(set, held_out): (usize, &HeldOut)| {
-                let mut summary = Vec::new();
-                held_out
-                    .coupler
-                    .summarise(&sums[set * n_pairs..], &mut summary);
-                summary
-            };
-            scored.iter().enumerate().map(summarise).collect()
-        };
-        let strips: Vec<_> = rows
-            .par_chunks(WIDTH)
-            .map_init(Vec::new, score_strip)
-            .collect();
-        for strip in strips {
-            scored
-                .iter_mut()
-                .zip(strip)
-                .for_each(|(held_out, summary)| held_out.summaries.push(summary));
-        }
-        scored
-    }
-
-    fn judge(
-        &self,
-        params: &SvmParams,
-        machines: Vec<&Machine>,
-        held_out: &[HeldOut],
-        slopes: &[f64],
-    ) -> Cell {
-        let likelihood = |slope| log_likelihood(held_out, self.classes, slope);
-        let listed = slopes
-            .iter()
-            .rev()
-            .map(|&slope| (slope, likelihood(slope)))
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        let weight_norm = mean_weight_norm(machines.iter().copied());
-        let (slope, log_likelihood) = match listed {
-            Some(best) => best,
-            // No fold has two classes to tell apart, so nothing speaks for another slope.
-            None if machines.is_empty() => (params.slope, likelihood(params.slope)),
-            None => best_slope(weight_norm, likelihood),
-        };
-        let (predictions, confidence) = predictions(held_out, self.classes.len(), slope);
-        let n_right = predictions
-            .iter()
-            .zip(self.classes)
-            .filter(|(predicted, class)| predicted == class)
-            .count();
-        Cell {
-            params: SvmParams {
-                slope,
-                ..params.clone()
-            },
-            log_likelihood,
-            accuracy: n_right as f64 / self.classes.len() as f64,
-            confidence,
-            weight_norm,
-            predictions,
-            converged: machines.iter().all(|machine| machine.report.converged),
-        }
+    #[test]
+    fn folds_in_turn_stay_as_rows_are_appended() {
+        let groups = [9, 4, 9, 7, 1, 4];
+        assert_eq!(Folds::in_turn(&groups, 3).of_rows(), [0, 1, 0, 2, 0, 1]);
+        assert_eq!(Folds::in_turn(&groups[..4], 3).of_rows(), [0, 1, 0, 2]);
     }
 }

@@ -4,8 +4,8 @@ use ndarray::ArrayView2;
 use rand::Rng;
 use rayon::prelude::*;
 
-use crate::folds::{Folds, stratified_folds};
-use crate::{Error, SvmParams};
+use crate::path::CrossValidation;
+use crate::{Error, Folds, SvmParams, originals};
 
 /// Gammas searched side by side, so that no thread waits for the last fold of one.
 const KERNELS_AT_ONCE: usize = 3;
@@ -33,10 +33,12 @@ pub struct GridSearch {
 pub struct Cell {
     /// The settings, ready to [`fit`](SvmParams::fit).
     pub params: SvmParams,
-    /// Eq. 9, summed over all rows. Higher is better.
+    /// Eq. 9, summed over all rows, each by the weight of its class. Higher is better.
     pub log_likelihood: f64,
     /// The share of `predictions` that is right.
     pub accuracy: f64,
+    /// The same, with each row counted by the weight of its class.
+    pub weighted_accuracy: f64,
     /// The mean probability that `predictions` were given.
     pub confidence: f64,
     /// The mean `‖w‖` of the folds' machines. A row on the margin has a logit of about `A` over this.
@@ -85,18 +87,17 @@ impl GridSearch {
         }
     }
 
-    /// Searches on [`stratified_folds`] of `features`, shape `(rows, features)`, and their classes.
+    /// Searches on stratified folds of `features`, shape `(rows, features)`, and their classes.
+    /// Copies of a row share a fold.
     pub fn run(
         &self,
         features: ArrayView2<f32>,
         classes: &[usize],
         rng: &mut impl Rng,
     ) -> Result<GridReport, Error> {
-        self.run_on_folds(
-            features,
-            classes,
-            &stratified_folds(classes, self.n_folds, rng),
-        )
+        Error::unless_one_each("labels", classes.len(), features.nrows())?;
+        let folds = Folds::stratified(classes, &originals(features), self.n_folds, rng);
+        self.run_on_folds(features, classes, folds.of_rows())
     }
 
     /// Searches with the caller's own folds: rows with the same number in `folds` are held out together.
@@ -106,7 +107,8 @@ impl GridSearch {
         classes: &[usize],
         folds: &[usize],
     ) -> Result<GridReport, Error> {
-        let folds = Folds::new(classes, folds, features.nrows())?;
+        let folds = Folds::from_numbers(folds);
+        let folds = CrossValidation::new(classes, &folds, features.nrows())?;
         self.slopes
             .iter()
             .try_for_each(|&slope| svm_core::Error::unless_positive("the slope A", slope))?;

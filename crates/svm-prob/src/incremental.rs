@@ -1,13 +1,12 @@
 //! An SVM that follows a changing set of labels.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ndarray::ArrayView2;
-use svm_core::{Dual, Points, Solver, SolverParams};
+use svm_core::{Dual, Features, Points, Solver, SolverParams};
 
 use crate::pairs::{Machine, Members, Pair, mean_weight_norm, solve_all};
-use crate::{Error, Model, SvmParams};
+use crate::{ClassBalance, Error, Model, SvmParams};
 
 /// The solver gets one in this many parts of the cache; the rest is for [`Scores`](crate::Scores).
 pub(crate) const SOLVER_PARTS: usize = 4;
@@ -44,13 +43,15 @@ pub(crate) struct Fitted<'a> {
     pub machine: Machine,
     /// Changes whenever the pair is refitted.
     pub stamp: Stamp,
+    /// Whether the last fit started from an earlier solution.
+    is_warm: bool,
     resume: Resume<'a>,
 }
 
 /// What a pair's next fit starts from.
 #[derive(Clone, Debug, Default)]
 struct Resume<'a> {
-    dual: Dual,
+    dual: Option<Dual>,
     /// The pair's own solver and so its kernel rows, while there is room for every pair to have one.
     solver: Option<Solver<'a>>,
 }
@@ -68,7 +69,7 @@ impl Stamp {
 
 impl<'a> IncrementalSvm<'a> {
     /// An SVM over `features`, shape `(rows, features)`, with no labels yet.
-    pub fn new(features: ArrayView2<'a, f32>, params: SvmParams) -> Result<Self, Error> {
+    pub fn new(features: impl Into<Features<'a>>, params: SvmParams) -> Result<Self, Error> {
         Ok(Self {
             points: params.points(features)?,
             members: Members::default(),
@@ -83,16 +84,38 @@ impl<'a> IncrementalSvm<'a> {
     /// Adding, correcting and withdrawing labels are all the same. After an error nothing has changed.
     pub fn update(&mut self, labels: &[Option<usize>]) -> Result<(), Error> {
         Error::unless_one_each("labels", labels.len(), self.points.features().nrows())?;
-        let old = std::mem::replace(&mut self.members, Members::new(labels.iter().copied())?);
-        let changed: Vec<bool> = (0..self.n_classes())
+        let rows = labels.iter().enumerate();
+        self.update_sparse(rows.filter_map(|(row, &class)| Some((row, class?))))
+    }
+
+    /// As [`update`](Self::update), from the labelled rows alone, each with its class. Its cost does
+    /// not depend on the number of other rows.
+    pub fn update_sparse(
+        &mut self,
+        labels: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Result<(), Error> {
+        let mut labels = Vec::from_iter(labels);
+        labels.sort_unstable();
+        let n_rows = self.points.features().nrows();
+        if let Some(&(row, _)) = labels.last().filter(|last| last.0 >= n_rows) {
+            return Err(svm_core::Error::UnknownRow { row, n_rows }.into());
+        }
+        if let Some(pair) = labels.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(svm_core::Error::RepeatedRow { row: pair[0].0 }.into());
+        }
+        let old = std::mem::replace(&mut self.members, Members::new(labels.into_iter())?);
+        let changed: Vec<bool> = (0..self.n_classes().max(old.n_classes()))
             .map(|class| old.rows(class) != self.members.rows(class))
             .collect();
-        self.refit(&changed)
+        // Balanced costs all follow the number of labels.
+        let costs_changed =
+            self.params.class_balance == ClassBalance::Balanced && changed.contains(&true);
+        self.refit(|pair| costs_changed || pair.iter().any(|&class| changed[class]))
     }
 
     /// Changes the settings and refits. New costs start warm.
     pub fn set_params(&mut self, params: SvmParams) -> Result<(), Error> {
-        let points = params.points(self.points.features())?;
+        let points = params.points(self.points.share_features())?;
         if (params.kernel, &params.feature_weights)
             != (self.params.kernel, &self.params.feature_weights)
         {
@@ -106,7 +129,7 @@ impl<'a> IncrementalSvm<'a> {
                 .for_each(|fitted| fitted.resume.solver = None);
         }
         self.params = params;
-        self.refit(&vec![true; self.n_classes()])
+        self.refit(|_| true)
     }
 
     /// Changes `A` alone, which needs no refit.
@@ -116,7 +139,20 @@ impl<'a> IncrementalSvm<'a> {
         Ok(())
     }
 
-    fn refit(&mut self, changed_classes: &[bool]) -> Result<(), Error> {
+    /// Solves again, from nothing, each pair that was started warm.
+    ///
+    /// A warm start ends within the tolerance of the optimum, at a point that depends on the labels
+    /// that came before. After this, the SVM is bit for bit that of a new one with the same labels.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        let mut warm = BTreeSet::new();
+        for (&pair, fitted) in self.pairs.iter_mut().filter(|(_, fitted)| fitted.is_warm) {
+            fitted.resume.dual = None;
+            warm.insert(pair);
+        }
+        self.refit(|pair| warm.contains(pair))
+    }
+
+    fn refit(&mut self, is_due: impl Fn(&Pair) -> bool) -> Result<(), Error> {
         let Self {
             points,
             members,
@@ -140,7 +176,7 @@ impl<'a> IncrementalSvm<'a> {
 
         let tasks = all_pairs
             .into_iter()
-            .filter(|pair| pair.iter().any(|&class| changed_classes[class]))
+            .filter(is_due)
             .map(|pair| (pair, pairs.remove(&pair).map(|fitted| fitted.resume)))
             .collect();
         let refit = |shared: &mut Solver<'a>, (pair, resume): (Pair, Option<Resume<'a>>)| {
@@ -149,13 +185,16 @@ impl<'a> IncrementalSvm<'a> {
                 resume.solver = Some(Solver::new(points, solving)?);
             }
             let solver = resume.solver.as_mut().unwrap_or(shared);
-            let report = solver.fit(&mut resume.dual, &members.examples(pair, params))?;
-            let machine = Machine::new(pair, &resume.dual, report);
+            let is_warm = resume.dual.is_some();
+            let dual = resume.dual.get_or_insert_default();
+            let report = solver.fit(dual, &members.examples(pair, params))?;
+            let machine = Machine::new(pair, dual, report);
             Ok((
                 pair,
                 Fitted {
                     machine,
                     stamp: Stamp::new(),
+                    is_warm,
                     resume,
                 },
             ))

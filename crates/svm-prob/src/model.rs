@@ -1,13 +1,13 @@
 //! A fitted model, and prediction.
 
-use al_simd::{Columns, Expansion, Space, Sums, TASK_COST, Term, WIDTH};
+use al_simd::{Columns, Expansion, Space, Sums, TASK_COST, Term, WIDTH, argmax};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use svm_core::{Kernel, Points, check_features};
 
-use crate::coupling::{self, Coupler, most_probable};
-use crate::pairs::{Machine, Members};
+use crate::coupling::{self, Coupler};
+use crate::pairs::{Machine, Members, mean_weight_norm};
 use crate::stored::{Stored, VERSION};
 use crate::{Error, SvmParams};
 
@@ -31,7 +31,7 @@ impl Model {
     ) -> Self {
         let rows = index_support(members, points.features().nrows(), &mut machines);
         if let Some(unfinished) = machines.iter().find(|machine| !machine.report.converged) {
-            tracing::warn!(
+            tracing::debug!(
                 gap = unfinished.report.gap,
                 "the SVM stopped short of its tolerance"
             );
@@ -73,12 +73,46 @@ impl Model {
 
     /// Class probabilities, shape `(rows, classes)`.
     pub fn probabilities(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+        self.map_sums(features, self.n_classes(), |sums, scratch, out| {
+            let classes = self.coupler.probabilities(sums, self.slope(), scratch);
+            for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(classes.len())) {
+                for (probability, class) in row.iter_mut().zip(classes) {
+                    *probability = class.0[lane];
+                }
+            }
+        })
+    }
+
+    /// The decision value `f` of each of [`Model::pairs`], shape `(rows, pairs)`. Above zero speaks
+    /// for the pair's first class, and the margins lie at 1 and -1.
+    pub fn decision_values(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+        let machines = &self.stored.machines;
+        self.map_sums(features, machines.len(), |sums, _, out| {
+            for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(machines.len())) {
+                for ((value, sums), machine) in row.iter_mut().zip(sums).zip(machines) {
+                    *value = (sums[lane] + machine.bias) as f32;
+                }
+            }
+        })
+    }
+
+    /// Every two classes of the training set, the lower first, in ascending order.
+    pub fn pairs(&self) -> impl ExactSizeIterator<Item = [usize; 2]> {
+        self.stored.machines.iter().map(|machine| machine.classes)
+    }
+
+    /// A matrix of `n_columns`, of which `write` fills [`WIDTH`] rows at a time from their pairs'
+    /// kernel sums.
+    fn map_sums(
+        &self,
+        features: ArrayView2<f32>,
+        n_columns: usize,
+        write: impl Fn(&[Sums], &mut coupling::Scratch, &mut [f32]) + Sync,
+    ) -> Result<Array2<f32>, Error> {
         check_features(features, self.n_features())?;
-        let mut probabilities = Array2::zeros((features.nrows(), self.n_classes()));
-        let out = probabilities
-            .as_slice_mut()
-            .expect("a new array is contiguous");
-        out.par_chunks_mut(WIDTH * self.n_classes())
+        let mut values = Array2::zeros((features.nrows(), n_columns));
+        let out = values.as_slice_mut().expect("a new array is contiguous");
+        out.par_chunks_mut(WIDTH * n_columns)
             .enumerate()
             .with_min_len(TASK_COST / (WIDTH * self.expansion.cost()).max(1))
             .for_each_init(Scratch::default, |scratch, (strip, out)| {
@@ -90,16 +124,9 @@ impl Model {
                 scratch.sums.resize(self.coupler.n_pairs(), [0.0; WIDTH]);
                 self.expansion
                     .add_to(&scratch.columns, 0, &mut scratch.sums, &mut scratch.kernel);
-                let classes =
-                    self.coupler
-                        .probabilities(&scratch.sums, self.slope(), &mut scratch.coupler);
-                for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(classes.len())) {
-                    for (probability, class) in row.iter_mut().zip(classes) {
-                        *probability = class.0[lane];
-                    }
-                }
+                write(&scratch.sums, &mut scratch.coupler, out);
             });
-        Ok(probabilities)
+        Ok(values)
     }
 
     /// Each row's most probable class; the lowest of equals.
@@ -108,7 +135,7 @@ impl Model {
         Ok(probabilities
             .rows()
             .into_iter()
-            .map(|row| most_probable(row.iter().copied()))
+            .map(|row| argmax(row.iter().copied()))
             .collect())
     }
 
@@ -140,6 +167,11 @@ impl Model {
     /// `A` of eq. 6.
     pub fn slope(&self) -> f64 {
         self.stored.slope
+    }
+
+    /// The pairs' mean `‖w‖`. A row on the margin has a logit of about `A` over this.
+    pub fn weight_norm(&self) -> f64 {
+        mean_weight_norm(self.stored.machines.iter())
     }
 
     /// The dual objective `½ ‖w‖² - Σ α`, summed over the pairs. Lower is better.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use svm_core::{Dual, Example, Points, Report, Sign, Solver, SolverParams};
 
-use crate::{Error, MAX_CLASSES, SvmParams};
+use crate::{ClassBalance, Error, MAX_CLASSES, SvmParams};
 
 /// Two classes, the lower first. The first is the positive one, `p` in eq. 6.
 pub type Pair = [usize; 2];
@@ -17,12 +17,10 @@ pub type Pair = [usize; 2];
 pub struct Members(Vec<Vec<usize>>);
 
 impl Members {
-    pub fn new(labels: impl Iterator<Item = Option<usize>>) -> Result<Self, Error> {
+    /// `labels` are rows with their classes, in ascending order of rows.
+    pub fn new(labels: impl Iterator<Item = (usize, usize)>) -> Result<Self, Error> {
         let mut members = Vec::new();
-        for (row, class) in labels
-            .enumerate()
-            .filter_map(|(row, label)| Some((row, label?)))
-        {
+        for (row, class) in labels {
             if class >= members.len() {
                 if class >= MAX_CLASSES {
                     return Err(Error::TooManyClasses { found: class });
@@ -37,7 +35,7 @@ impl Members {
     /// The members of a fully labelled set with at least two classes.
     pub fn of_training_set(classes: &[usize], n_rows: usize) -> Result<Self, Error> {
         Error::unless_one_each("labels", classes.len(), n_rows)?;
-        let members = Self::new(classes.iter().copied().map(Some))?;
+        let members = Self::new(classes.iter().copied().enumerate())?;
         members.check_two_classes()?;
         Ok(members)
     }
@@ -74,9 +72,36 @@ impl Members {
         pair.iter().map(|&class| self.rows(class).len()).sum()
     }
 
+    /// The cost of a margin violation by a row of `class`, which has rows.
+    pub fn cost(&self, class: usize, params: &SvmParams) -> f64 {
+        let balance = match params.class_balance {
+            ClassBalance::Natural => 1.0,
+            ClassBalance::Balanced => {
+                let mean_size = self.n_rows() as f64 / self.present().count() as f64;
+                mean_size / self.rows(class).len() as f64
+            }
+        };
+        balance * params.cost(class)
+    }
+
+    /// Each class's cost over the mean cost of all rows, or 0 if the class has no rows.
+    pub fn relative_costs(&self, params: &SvmParams) -> Vec<f64> {
+        let (mut costs, mut total) = (vec![0.0; self.n_classes()], 0.0);
+        for class in self.present() {
+            costs[class] = self.cost(class, params) / params.c;
+            total += costs[class] * self.rows(class).len() as f64;
+        }
+        let mean = total / self.n_rows() as f64;
+        costs.into_iter().map(|cost| cost / mean).collect()
+    }
+
+    fn n_rows(&self) -> usize {
+        self.0.iter().map(Vec::len).sum()
+    }
+
     pub fn examples(&self, [p, q]: Pair, params: &SvmParams) -> Vec<Example> {
         let side = |class, sign| {
-            let cost = params.cost(class);
+            let cost = self.cost(class, params);
             self.rows(class)
                 .iter()
                 .map(move |&row| Example { row, sign, cost })

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ndarray::ArrayView2;
-use svm_core::{Dual, Kernel, Points, SolverParams};
+use svm_core::{Dual, Features, Kernel, Points, SolverParams};
 
 use crate::pairs::{Machine, Members, solve_all};
 use crate::{Coupling, Error, Model};
@@ -25,6 +25,8 @@ pub struct SvmParams {
     pub coupling: Coupling,
     /// A factor on `C` for each class. Classes beyond the end of the list have 1.
     pub class_weights: Vec<f64>,
+    /// Whether the classes are also weighted by their sizes.
+    pub class_balance: ClassBalance,
     /// A factor on each feature, or none at all.
     pub feature_weights: Vec<f32>,
     /// See [`SolverParams::tolerance`].
@@ -33,6 +35,28 @@ pub struct SvmParams {
     pub max_iterations: u64,
     /// Memory for kernel values, shared by all threads. It never changes a result.
     pub cache_bytes: usize,
+}
+
+/// How much a class counts, given its number of rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClassBalance {
+    /// Every row counts alike, which suits accuracy.
+    #[default]
+    Natural,
+    /// Every class counts alike, which suits the recall of rare ones: `C` is multiplied by the mean
+    /// size of a class over the size of the row's own, as by scikit-learn's `balanced`.
+    Balanced,
+}
+
+/// scikit-learn's `gamma = "scale"`: one over the number of features times the variance of all the
+/// values of `features`, or 1 if those are all the same.
+pub fn scale_gamma(features: ArrayView2<f32>) -> f64 {
+    let mean_of = |term: &dyn Fn(f64) -> f64| {
+        features.fold(0.0, |sum, &value| sum + term(value.into())) / features.len() as f64
+    };
+    let mean = mean_of(&|value| value);
+    let spread = features.ncols() as f64 * mean_of(&|value| (value - mean).powi(2));
+    if spread > 0.0 { spread.recip() } else { 1.0 }
 }
 
 impl Default for SvmParams {
@@ -48,6 +72,7 @@ impl Default for SvmParams {
             slope: 30.0,
             coupling: Coupling::default(),
             class_weights: Vec::new(),
+            class_balance: ClassBalance::default(),
             feature_weights: Vec::new(),
             tolerance,
             max_iterations,
@@ -64,6 +89,22 @@ impl SvmParams {
         self.fit_with_progress(features, classes, |_| ())
     }
 
+    /// As [`SvmParams::fit`], with a factor on `C` for each row. A weight of 2 is like a second copy
+    /// of the row, and a row of weight 0 is left out.
+    pub fn fit_weighted(
+        &self,
+        features: ArrayView2<f32>,
+        classes: &[usize],
+        weights: &[f64],
+    ) -> Result<Model, Error> {
+        Error::unless_one_each("labels", classes.len(), features.nrows())?;
+        Error::unless_one_each("weights", weights.len(), features.nrows())?;
+        let labels = classes.iter().copied().enumerate();
+        let members = Members::new(labels.filter(|&(row, _)| weights[row] != 0.0))?;
+        members.check_two_classes()?;
+        self.fit_members(features, &members, |row| weights[row], |_| ())
+    }
+
     /// As [`SvmParams::fit`], telling `progress` the share of the work that is done, from 0 to 1,
     /// whenever a pair of classes has been solved. It is called from any thread.
     pub fn fit_with_progress(
@@ -73,7 +114,17 @@ impl SvmParams {
         progress: impl Fn(f64) + Sync,
     ) -> Result<Model, Error> {
         let members = Members::of_training_set(classes, features.nrows())?;
-        let (points, params) = self.shared_points(features, &members)?;
+        self.fit_members(features, &members, |_| 1.0, progress)
+    }
+
+    fn fit_members(
+        &self,
+        features: ArrayView2<f32>,
+        members: &Members,
+        weight_of: impl Fn(usize) -> f64 + Sync,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<Model, Error> {
+        let (points, params) = self.shared_points(features, members)?;
         let pairs = members.pairs();
         let work = |&pair: &_| (members.size(pair) as u64).pow(2);
         let (done, total) = (AtomicU64::new(0), pairs.iter().map(work).sum::<u64>());
@@ -84,17 +135,24 @@ impl SvmParams {
             |&pair| members.size(pair),
             |solver, pair| {
                 let mut dual = Dual::default();
-                let report = solver.fit(&mut dual, &members.examples(pair, self))?;
+                let mut examples = members.examples(pair, self);
+                for example in &mut examples {
+                    example.cost *= weight_of(example.row);
+                }
+                let report = solver.fit(&mut dual, &examples)?;
                 let before = done.fetch_add(work(&pair), Ordering::Relaxed);
                 progress((before + work(&pair)) as f64 / total as f64);
                 Ok(Machine::new(pair, &dual, report))
             },
         )?;
-        Ok(Model::from_machines(&points, self, &members, machines))
+        Ok(Model::from_machines(&points, self, members, machines))
     }
 
     /// Checks the settings and the features, and binds them together.
-    pub(crate) fn points<'a>(&self, features: ArrayView2<'a, f32>) -> Result<Points<'a>, Error> {
+    pub(crate) fn points<'a>(
+        &self,
+        features: impl Into<Features<'a>>,
+    ) -> Result<Points<'a>, Error> {
         self.check()?;
         Ok(Points::weighted(
             features,

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_blocks};
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
 use rayon::prelude::*;
-use svm_core::check_features;
+use svm_core::{Features, check_features};
 
 use crate::coupling::{self, Coupler};
 use crate::incremental::{SOLVER_PARTS, Stamp};
@@ -29,7 +29,7 @@ const MAX_SLOTS: usize = 4096;
 /// the three quarters of the SVM's `cache_bytes` that its solver leaves.
 #[derive(Clone, Debug)]
 pub struct Scores<'a> {
-    features: ArrayView2<'a, f32>,
+    features: Features<'a>,
     probabilities: Array2<f32>,
     /// The kernel that `columns`, `slots` and the strips' values belong to.
     kernel_stamp: Option<Stamp>,
@@ -62,11 +62,13 @@ struct Applied {
 
 impl<'a> Scores<'a> {
     /// Scores for `features`, shape `(rows, features)`. Nothing is computed before the first refresh.
-    pub fn new(features: ArrayView2<'a, f32>) -> Result<Self, Error> {
-        check_features(features, features.ncols())?;
+    pub fn new(features: impl Into<Features<'a>>) -> Result<Self, Error> {
+        let features = features.into();
+        let (n_rows, n_features) = features.view().dim();
+        check_features(features.view(), n_features)?;
         Ok(Self {
             features,
-            probabilities: Array2::zeros((features.nrows(), 0)),
+            probabilities: Array2::zeros((n_rows, 0)),
             kernel_stamp: None,
             columns: Columns::default(),
             slots: RowSlots::default(),
@@ -100,7 +102,7 @@ impl<'a> Scores<'a> {
         if self.kernel_stamp != Some(svm.kernel_stamp) {
             self.adopt_kernel(svm)?;
         }
-        let shape = (self.features.nrows(), svm.n_classes());
+        let shape = (self.features.view().nrows(), svm.n_classes());
         let stamps = svm.pairs.values().map(|fitted| Some(fitted.stamp));
         let current = stamps.eq(self.applied.iter().map(|applied| applied.stamp))
             && self.slope == svm.params().slope;
@@ -117,14 +119,15 @@ impl<'a> Scores<'a> {
 
     fn adopt_kernel(&mut self, svm: &IncrementalSvm) -> Result<(), Error> {
         let (n_training_rows, expected) = svm.points.features().dim();
-        if self.features.ncols() != expected {
+        if self.features.view().ncols() != expected {
             return Err(svm_core::Error::FeatureCount {
-                found: self.features.ncols(),
+                found: self.features.view().ncols(),
                 expected,
             }
             .into());
         }
-        self.columns.pack(svm.points.space(), self.features.rows());
+        self.columns
+            .pack(svm.points.space(), self.features.view().rows());
         self.slots = RowSlots::new(n_training_rows);
         self.strips
             .resize_with(self.columns.n_strips(), Strip::default);

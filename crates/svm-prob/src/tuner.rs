@@ -6,7 +6,7 @@ use ndarray::{ArrayView2, Axis};
 use rand::Rng;
 
 use crate::pairs::Members;
-use crate::{Cell, Error, GridSearch, Kernel, SvmParams, stratified_folds, stratified_sample};
+use crate::{Cell, Error, Folds, GridSearch, Kernel, SvmParams, originals, stratified_sample};
 
 /// A place in the search: gamma and `C`, each as a power of two times its unit.
 type Place = [i32; 2];
@@ -15,7 +15,7 @@ type Place = [i32; 2];
 const START: Place = [0, 2];
 
 /// The search stays within this many doublings of [`START`].
-const REACH: i32 = 14;
+const MAX_DOUBLINGS: i32 = 14;
 
 /// The coarse search needs no more rows than this.
 const COARSE_ROWS: usize = 2000;
@@ -58,6 +58,19 @@ pub struct Tuner {
     pub max_rows: usize,
     /// The number of folds.
     pub n_folds: usize,
+    /// How far the search goes.
+    pub reach: Reach,
+}
+
+/// How far a [`Tuner`] searches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// From the scale of the features, for as long as the accuracy rises.
+    #[default]
+    Far,
+    /// One step to either side of the gamma and `C` of [`Tuner::base`], by likelihood. It suits a
+    /// good guess, and labels that are too few or too hard for their accuracy to say much.
+    Near,
 }
 
 impl Default for Tuner {
@@ -69,12 +82,14 @@ impl Default for Tuner {
             slope: None,
             max_rows: 8000,
             n_folds: 5,
+            reach: Reach::Far,
         }
     }
 }
 
 /// What a [`Tuner`] found.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Tuned {
     /// The settings, ready to [`fit`](SvmParams::fit).
     pub params: SvmParams,
@@ -84,33 +99,57 @@ pub struct Tuned {
     pub predictions: Vec<usize>,
     /// The share of `predictions` that is right.
     pub accuracy: f64,
+    /// The same, with each row counted by the weight of its class.
+    pub weighted_accuracy: f64,
+    /// The mean probability that `predictions` were given.
+    pub confidence: f64,
+    /// The mean `‖w‖` of the folds' machines.
+    pub weight_norm: f64,
+    /// The folds of `rows`.
+    pub folds: Folds,
 }
 
 impl Tuner {
-    /// Tunes on `features`, shape `(rows, features)`, and each row's class.
+    /// Tunes on `features`, shape `(rows, features)`, and each row's class. Copies of a row share
+    /// a fold.
     pub fn run(
         &self,
         features: ArrayView2<f32>,
         classes: &[usize],
         rng: &mut impl Rng,
     ) -> Result<Tuned, Error> {
+        self.run_grouped(features, classes, &originals(features), rng)
+    }
+
+    /// As [`Tuner::run`], where the rows that share a fold are those with the same one of `groups`.
+    pub fn run_grouped(
+        &self,
+        features: ArrayView2<f32>,
+        classes: &[usize],
+        groups: &[usize],
+        rng: &mut impl Rng,
+    ) -> Result<Tuned, Error> {
         Members::of_training_set(classes, features.nrows())?;
+        Error::unless_one_each("group numbers", groups.len(), features.nrows())?;
         self.base.points(features)?;
         let rows = stratified_sample(classes, self.max_rows, self.n_folds, rng);
         let units = self.units(features.select(Axis(0), &rows).view());
-        let mut search = Search::new(self, units, features, classes, &rows, rng);
+        let mut search = Search::new(self, units, features, [classes, groups], &rows, rng);
 
-        let searches = self.c.is_none() || self.searches_gamma();
-        let coarse_best = if searches && rows.len() > 2 * COARSE_ROWS {
-            let rows = stratified_sample(classes, COARSE_ROWS, self.n_folds, rng);
-            Search::new(self, units, features, classes, &rows, rng).coarse()?
+        let cell = if self.reach == Reach::Near {
+            search.near()?
         } else {
-            search.coarse()?
+            let searches = self.c.is_none() || self.searches_gamma();
+            let coarse_best = if searches && rows.len() > 2 * COARSE_ROWS {
+                let rows = stratified_sample(classes, COARSE_ROWS, self.n_folds, rng);
+                Search::new(self, units, features, [classes, groups], &rows, rng).coarse()?
+            } else {
+                search.coarse()?
+            };
+            let best = search.climb(coarse_best, 1)?;
+            tracing::debug!(n_cells = search.cells.len(), ?best, "tuned");
+            search.cells.remove(&best).expect("the best cell is known")
         };
-        let best = search.climb(coarse_best, 1)?;
-        let cell = search.cells.remove(&best).expect("the best cell is known");
-
-        tracing::debug!(n_cells = search.cells.len() + 1, ?best, "tuned");
         Ok(Tuned {
             params: SvmParams {
                 max_iterations: self.base.max_iterations,
@@ -119,6 +158,10 @@ impl Tuner {
             rows,
             predictions: cell.predictions,
             accuracy: cell.accuracy,
+            weighted_accuracy: cell.weighted_accuracy,
+            confidence: cell.confidence,
+            weight_norm: cell.weight_norm,
+            folds: search.folds,
         })
     }
 
@@ -161,7 +204,7 @@ struct Search<'a> {
     units: [f64; 2],
     features: ndarray::Array2<f32>,
     classes: Vec<usize>,
-    folds: Vec<usize>,
+    folds: Folds,
     cells: BTreeMap<Place, Cell>,
 }
 
@@ -170,19 +213,41 @@ impl<'a> Search<'a> {
         tuner: &'a Tuner,
         units: [f64; 2],
         features: ArrayView2<f32>,
-        classes: &[usize],
+        [classes, groups]: [&[usize]; 2],
         rows: &[usize],
         rng: &mut impl Rng,
     ) -> Self {
-        let classes: Vec<_> = rows.iter().map(|&row| classes[row]).collect();
+        let [classes, groups] =
+            [classes, groups].map(|all| Vec::from_iter(rows.iter().map(|&row| all[row])));
         Self {
             tuner,
             units,
             features: features.select(Axis(0), rows),
-            folds: stratified_folds(&classes, tuner.n_folds, rng),
+            folds: Folds::stratified(&classes, &groups, tuner.n_folds, rng),
             classes,
             cells: BTreeMap::new(),
         }
+    }
+
+    /// The best cell of the small grid around the tuner's base.
+    fn near(&self) -> Result<Cell, Error> {
+        /// What a step from the base must gain in log-likelihood.
+        const COST_PER_STEP: f64 = 1.5;
+        let Tuner { base, gamma, c, .. } = self.tuner;
+        let around = |given: Option<f64>, guess: f64, factor: f64| match given {
+            Some(value) => vec![value],
+            None => vec![guess / factor, guess, guess * factor],
+        };
+        let gammas = around(*gamma, base.kernel.gamma().unwrap_or(1.0), 2.0);
+        let cells = self.run_grid(base.clone(), gammas, around(*c, base.c, 4.0))?;
+        let merit = |cell: &Cell| {
+            let steps = [cell.params.kernel != base.kernel, cell.params.c != base.c];
+            cell.log_likelihood - COST_PER_STEP * steps.map(f64::from).iter().sum::<f64>()
+        };
+        let best = cells
+            .into_iter()
+            .max_by(|a, b| merit(a).total_cmp(&merit(b)));
+        Ok(best.expect("the grid has a centre"))
     }
 
     /// A wide look first, since a climb can stall where gamma is far off and all cells are alike.
@@ -218,7 +283,7 @@ impl<'a> Search<'a> {
             let offsets = if searched { offsets } else { &[0] };
             let powers = offsets.iter().map(|offset| centre[axis] + offset);
             powers
-                .filter(|power| (power - START[axis]).abs() <= REACH)
+                .filter(|power| (power - START[axis]).abs() <= MAX_DOUBLINGS)
                 .collect()
         };
         for gamma in powers(0, tuner.searches_gamma(), gammas) {
@@ -239,7 +304,7 @@ impl<'a> Search<'a> {
     }
 
     fn judge(&self, gamma: i32, cs: &[i32]) -> Result<Vec<Cell>, Error> {
-        let Tuner { base, c, slope, .. } = self.tuner;
+        let Tuner { base, c, .. } = self.tuner;
         let value = |axis: usize, power: i32| self.units[axis] * 2_f64.powi(power);
         let max_iterations = match c {
             Some(_) => base.max_iterations,
@@ -247,20 +312,29 @@ impl<'a> Search<'a> {
                 .max_iterations
                 .min(ITERATIONS_PER_ROW * self.classes.len().max(100) as u64),
         };
+        let base = SvmParams {
+            max_iterations,
+            ..base.clone()
+        };
+        let cs = cs.iter().map(|&power| c.unwrap_or(value(1, power)));
+        self.run_grid(base, vec![value(0, gamma)], cs.collect())
+    }
+
+    fn run_grid(
+        &self,
+        base: SvmParams,
+        gammas: Vec<f64>,
+        cs: Vec<f64>,
+    ) -> Result<Vec<Cell>, Error> {
         let grid = GridSearch {
-            base: SvmParams {
-                max_iterations,
-                ..base.clone()
-            },
-            gammas: vec![value(0, gamma)],
-            cs: cs
-                .iter()
-                .map(|&power| c.unwrap_or(value(1, power)))
-                .collect(),
-            slopes: slope.iter().copied().collect(),
+            base,
+            gammas,
+            cs,
+            slopes: self.tuner.slope.into_iter().collect(),
             n_folds: self.tuner.n_folds,
         };
-        let report = grid.run_on_folds(self.features.view(), &self.classes, &self.folds)?;
+        let report =
+            grid.run_on_folds(self.features.view(), &self.classes, self.folds.of_rows())?;
         Ok(report.cells().to_vec())
     }
 }
@@ -276,7 +350,7 @@ fn score(place: Place, cell: &Cell) -> f64 {
     let doublings = (place[0] - START[0]).abs() + (place[1] - START[1]).abs();
     // Beyond a thousand rows the cost grows, so that a gain of 1e-4 does not buy a slow, large `C`.
     let cost = COST_PER_DOUBLING * f64::from(doublings) * (n_rows / 1000.0).max(1.0);
-    cell.accuracy * n_rows + LIKELIHOOD_WEIGHT * cell.log_likelihood - cost
+    cell.weighted_accuracy * n_rows + LIKELIHOOD_WEIGHT * cell.log_likelihood - cost
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use al_loop::Estimate;
+use al_loop::TrialMean;
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +43,7 @@ type Baselines = BTreeMap<String, BTreeMap<String, Expected>>;
 
 impl Measure {
     /// A mean over trials, on the data set `source`.
-    pub fn of_trials(source: &str, name: &str, estimate: Estimate) -> Self {
+    pub fn of_trials(source: &str, name: &str, estimate: TrialMean) -> Self {
         let reach = estimate
             .interval(CONFIDENCE)
             .map_or(0.0, |interval| interval.high - estimate.mean);

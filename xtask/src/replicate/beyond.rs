@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use al_data::Scaling;
 use al_image::{Extractor, FeatureSet};
-use al_loop::{
-    Arm, AutoParams, Curve, Curves, DiverseMargin, Estimate, Experiment, HeldOut, Herding, Random,
-    Schedule, Start, Trial,
-};
+use al_loop::{Curve, Curves, Experiment, HeldOut, Random, Recipe, Schedule, Trial, TrialMean};
 use al_plot::{Mark, Plot, Series};
 
 use super::baseline::Measure;
@@ -79,24 +76,21 @@ fn run(
     schedule: Schedule,
     n_trials: usize,
 ) -> anyhow::Result<Vec<Trial>> {
-    let auto = Arm {
-        name: "auto".into(),
-        start: Start::Selector(Arc::new(Herding), initial_size),
-        strategy: Arc::new(DiverseMargin),
-        schedule,
+    let auto = Recipe {
+        start_size: initial_size,
+        ..Recipe::auto()
     };
-    let random = Arm {
-        name: "random".into(),
-        start: Start::Selector(Arc::new(Random), initial_size),
+    let random = Recipe {
+        start: Arc::new(Random),
         strategy: Arc::new(Random),
-        schedule,
+        ..auto.clone()
     };
     let experiment = Experiment {
         classes: &data.classes,
         held_out,
         prepare: &|split| data.scaled(split, Scaling::Robust),
-        learner: &AutoParams::default(),
-        arms: vec![auto, random],
+        learner: &*auto.learner,
+        arms: vec![auto.arm("auto", schedule), random.arm("random", schedule)],
         seed: SEED,
     };
     trials::run(
@@ -112,7 +106,7 @@ fn accuracy_at(curve: &Curve, budgets: &[usize]) -> f64 {
         .rounds
         .iter()
         .filter(|round| budgets.contains(&round.labels));
-    Estimate::from_iter(rounds.map(|round| round.accuracy)).mean
+    TrialMean::from_iter(rounds.map(|round| round.accuracy)).mean
 }
 
 fn tiny_budgets(
@@ -175,7 +169,7 @@ fn tiny_budgets(
         test: "its average is above the paper's best on every set",
         evidence: format!(
             "{:.3} over {} sets",
-            Estimate::from_iter(means.iter().copied()).mean,
+            TrialMean::from_iter(means.iter().copied()).mean,
             means.len()
         ),
         verdict,

@@ -1,9 +1,12 @@
 //! `al simulate` and `al merge`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::process::Stdio;
 
-use crate::sandbox::{Sandbox, column, rows};
+use crate::cases::case;
+use crate::sandbox::{Row, Sandbox, column, rows};
+use crate::training::dishes;
 
 const SIMULATE: &str =
     "simulate iris.data --strategy random,margin --trials 5 --budget 20 --batch 4";
@@ -80,17 +83,129 @@ fn an_interrupted_run_resumes_to_the_same_result() {
 }
 
 #[test]
-fn other_settings_or_data_neither_reuse_nor_destroy_trials() {
+fn another_simulation_is_refused_and_leaves_the_folder_as_it_was() {
     let sandbox = Sandbox::new();
-    let resumed =
-        |more: &str| sandbox.json(&format!("{SIMULATE} -o out {more}"))["n_resumed"].take();
-    assert_eq!([resumed(""), resumed("--seed 1"), resumed("--c 3")], [0; 3]);
-    assert_eq!(resumed("--cache-mb 1 --threads 1"), 5);
+    let call = format!("{SIMULATE} -o out");
+    sandbox.al(&call);
+    let whole = results(&sandbox, "out");
+    for (more, words) in [
+        ("--seed 1", "seed is 1, not 0"),
+        ("--c 3", "c is 3.0, not none"),
+        ("--class-weight balanced", "class-weight"),
+        ("--shard 1/2", "shard is 1/2, not 1/1"),
+    ] {
+        sandbox.refuses(&format!("{call} {more}"), &["another simulation", words]);
+    }
+    sandbox.al(&format!("{SIMULATE} -o other --seed 1"));
+    sandbox.refuses("merge other -o out", &["another simulation"]);
+    let resumed = sandbox.json(&format!("{call} --cache-mb 1 --threads 1"));
+    assert_eq!(resumed["n_resumed"], 5);
+    assert_eq!(
+        sandbox.json(&call.replace("trials 5", "trials 6"))["n_resumed"],
+        5
+    );
+    sandbox.al(&call);
+
     sandbox.write(
         "iris.data",
         sandbox.read("iris.data").replacen("5.1", "5.2", 1),
     );
-    assert_eq!(resumed(""), 0);
+    sandbox.refuses(&call, &["the data set is another"]);
+    assert_eq!(results(&sandbox, "out"), whole);
+}
+
+#[test]
+fn of_two_simulations_that_start_at_once_one_gets_the_folder() {
+    let sandbox = Sandbox::new();
+    let children = [0, 1].map(|seed| {
+        let mut command = sandbox.command(&format!("{SIMULATE} -o out --seed {seed}"));
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    });
+    let [first, second] = children.map(|mut child| child.wait().unwrap().success());
+    assert_ne!(first, second);
+    let again = sandbox.json(&format!("{SIMULATE} -o out --seed {}", u8::from(second)));
+    assert_eq!(again["n_resumed"], 5);
+}
+
+#[test]
+fn version_1_shards_merge_and_resume() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("../crates/al-cli/tests/fixtures/simulation-1", "old");
+    let merged = sandbox.json("merge old/s1 old/s2 -o merged");
+    let then: serde_json::Value = serde_json::from_str(&sandbox.read("old/summary.json")).unwrap();
+    assert_eq!(merged["differences"], then["differences"]);
+    assert!(merged["scores"][0]["final_macro_f1"].is_null());
+
+    std::fs::remove_file(trial_file(&sandbox, "old/s1", 3)).unwrap();
+    let (_, stderr) = sandbox.run(&format!("{SIMULATE} --shard 1/2 -o old/s1"), 0);
+    assert!(stderr.contains("resumed after 2 finished trials"));
+    // Iris has a few equal rows.
+    assert!(stderr.contains("warning: an earlier release"));
+    assert_eq!(sandbox.json("merge old/s1 old/s2 -o merged")["n_trials"], 5);
+}
+
+#[test]
+fn the_saved_rows_are_a_split_that_keeps_equal_rows_together() {
+    let sandbox = case("duplicate-rows");
+    let summary = sandbox.json("simulate thrice.csv --trials 3 --budget 150 -o out");
+    // With copies on both sides it is above 0.8; new rows give about 0.55.
+    assert!(
+        summary["scores"][0]["final_accuracy"]["mean"]
+            .as_f64()
+            .unwrap()
+            < 0.7
+    );
+    let table = sandbox.read("thrice.csv");
+    let lines = Vec::from_iter(table.lines());
+    let [held_out, bought] =
+        ["held_out", "bought"].map(|name| rows(&sandbox.read(&format!("out/{name}.csv"))));
+    assert_eq!((held_out.len(), bought.len()), (3 * 75, 3 * 2 * 150));
+    let seen = |row: &Row| {
+        (
+            row["trial"].clone(),
+            lines[row["id"].parse::<usize>().unwrap()],
+        )
+    };
+    let tested = BTreeSet::from_iter(held_out.iter().map(seen));
+    assert_eq!(tested.len(), 3 * 25);
+    assert!(bought.iter().all(|row| !tested.contains(&seen(row))));
+}
+
+#[test]
+fn a_group_is_on_one_side_of_each_split() {
+    let sandbox = dishes();
+    let call = "simulate t.csv --group dish --trials 2 --budget 20 -o out";
+    sandbox.refuses(&format!("{call} --test-size 9"), &["smallest group has 10"]);
+    sandbox.al(&format!("{call} --test-size 45"));
+    let held_out = rows(&sandbox.read("out/held_out.csv"));
+    let dish = |row: &Row| {
+        (
+            row["trial"].clone(),
+            (row["id"].parse::<usize>().unwrap() - 1) / 10,
+        )
+    };
+    let tested = BTreeSet::from_iter(held_out.iter().map(dish));
+    assert_eq!((held_out.len(), tested.len()), (80, 8));
+}
+
+#[test]
+fn macro_f1_shows_a_class_that_accuracy_hides() {
+    let sandbox = Sandbox::new();
+    sandbox.write("pool.csv", "x,label\n0.1,a\n0.2,a\n0.3,a\n9.1,b\n9.2,b\n");
+    sandbox.write(
+        "test.csv",
+        "x,label\n0.15,a\n0.25,a\n0.35,a\n9.15,b\n0.22,c\n",
+    );
+    let summary = sandbox.json("simulate pool.csv --test test.csv --budget 5 --trials 1 -o out");
+    // The F1 of the three classes is 6/7, 1 and 0.
+    let expected = (6.0 / 7.0 + 1.0) / 3.0;
+    assert_eq!(summary["scores"][0]["final_macro_f1"]["mean"], expected);
+    let curves = column(&sandbox.read("out/curves.csv"), "macro_f1");
+    assert_eq!(curves.last().unwrap().parse(), Ok(expected));
 }
 
 #[test]
@@ -99,6 +214,13 @@ fn merged_shards_are_exactly_the_unsharded_run() {
     let report = sandbox.al(&format!("{SIMULATE} -o whole --threads 1"));
     // With six shards, one has no trial.
     for (n_shards, folders) in [(3, "s3 s1 s2"), (6, "s1 s2 s3 s4 s5 s6")] {
+        for folder in folders
+            .split(' ')
+            .map(|name| sandbox.path(name))
+            .filter(|path| path.exists())
+        {
+            std::fs::remove_dir_all(folder).unwrap();
+        }
         run_shards(&sandbox, n_shards);
         assert_eq!(sandbox.al(&format!("merge {folders} -o merged")), report);
         assert_eq!(results(&sandbox, "merged"), results(&sandbox, "whole"));

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::cases::case;
 use crate::sandbox::{Sandbox, column, rows};
 
 fn used_columns(trained: &Value) -> Vec<&str> {
@@ -86,14 +87,14 @@ fn with_30_unbalanced_rows_the_prediction_is_the_most_probable_class() {
 #[test]
 fn columns_match_by_name_and_formulas_stay_text() {
     let sandbox = Sandbox::new();
-    let table = "id,u,v,label\na,1,9,=SUM(A1)\nb,2,7,=SUM(A1)\nc,8,1,-1\nd,9,3,-1\n";
+    let table = "id,u,v,label\na,1,9,=SUM(A1)\nb,2,7,=SUM(A1)\nc,8,1,-2\nd,9,3,-2\n";
     sandbox.write("t.csv", table);
     sandbox.write("new.csv", "v,note,u,id\n8,x,1,@cmd\n2,y,9,007\n");
     sandbox.al("train t.csv -o m.json");
     sandbox.al("predict m.json new.csv -o p.csv");
     let csv = sandbox.read("p.csv");
     assert_eq!(column(&csv, "id"), ["'@cmd", "007"]);
-    assert_eq!(column(&csv, "prediction"), ["'=SUM(A1)", "-1"]);
+    assert_eq!(column(&csv, "prediction"), ["'=SUM(A1)", "-2"]);
 
     sandbox.write("new.csv", "id,u\nq,1\n");
     sandbox.refuses("predict m.json new.csv -o p.csv", &["new.csv", "`v`"]);
@@ -129,5 +130,185 @@ fn a_table_of_204_000_rows_trains_in_a_small_cache_and_is_predicted_in_order() {
     assert_eq!(csv.lines().count(), 204_001);
     for (n, line) in csv.lines().skip(1).enumerate() {
         assert!(line.starts_with(&format!("{},{},", n + 1, class(n))));
+    }
+}
+
+#[test]
+fn repeated_rows_neither_flatter_the_accuracy_nor_harm_the_model() {
+    let sandbox = case("duplicate-rows");
+    let [once, thrice] = ["once", "thrice"].map(|name| {
+        let trained = sandbox.json(&format!("train {name}.csv -o m.json"));
+        sandbox.al("predict m.json new.csv -o p.csv");
+        let predictions = column(&sandbox.read("p.csv"), "prediction");
+        let pairs = predictions
+            .iter()
+            .zip(column(&sandbox.read("new.csv"), "label"));
+        let n_right = pairs
+            .filter(|(predicted, class)| *predicted == class)
+            .count();
+        [
+            trained["cross_validation"]["accuracy"].as_f64().unwrap(),
+            n_right as f64 / 1000.0,
+        ]
+    });
+    // The files are in different orders, and so have different folds.
+    assert!(
+        (once[0] - thrice[0]).abs() < 0.05 && thrice[1] > once[1] - 0.02,
+        "{once:?} {thrice:?}"
+    );
+
+    let iris = sandbox.read("iris.data");
+    sandbox.write("twice.data", format!("{}\n{iris}", iris.trim()));
+    let [once, twice] = ["iris", "twice"].map(|name| {
+        let trained = sandbox.json(&format!("train {name}.data -o m.json"));
+        sandbox.al("predict m.json iris.data -o p.csv");
+        (
+            trained["cross_validation"]["accuracy"].clone(),
+            sandbox.read("p.csv"),
+        )
+    });
+    assert_eq!(once, twice);
+}
+
+#[test]
+fn held_out_probabilities_give_the_reported_accuracy_and_leave_the_model_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("uci/wine.data", "wine.data");
+    for options in ["", "--learner mlp", "--c 1 --gamma scale --a 9"] {
+        let call = format!("train wine.data --label 1 {options} -o m.json");
+        sandbox.al(&call);
+        let model = sandbox.read("m.json");
+        let trained = sandbox.json(&format!("{call} --held-out h.csv"));
+        assert!(sandbox.read("m.json") == model);
+        let csv = sandbox.read("h.csv");
+        assert!(csv.starts_with("id,prediction,confidence,p_1,p_2,p_3,label,fold\n1,"));
+        let right = rows(&csv)
+            .into_iter()
+            .filter(|row| row["prediction"] == row["label"]);
+        assert_eq!(
+            trained["cross_validation"]["accuracy"],
+            right.count() as f64 / 178.0
+        );
+    }
+    sandbox.refuses(
+        "train iris.data -o new.json --held-out new.json",
+        &["same file"],
+    );
+    sandbox.refuses(
+        "train iris.data -o new.json --held-out iris.data",
+        &["overwrite"],
+    );
+}
+
+#[test]
+fn gamma_scale_on_z_scores_is_one_over_the_number_of_features() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("uci/wine.data", "wine.data");
+    let trained =
+        sandbox.json("train wine.data --label 1 --scale standard --gamma scale -o m.json");
+    // The z-scores are rounded to f32.
+    assert!((trained["gamma"].as_f64().unwrap() - 1.0 / 13.0).abs() < 1e-6);
+}
+
+#[test]
+fn balanced_weights_find_the_rare_class() {
+    let sandbox = Sandbox::new();
+    // A fifth of the rows above 0.75 are rare, and none below.
+    let line = |n: usize| {
+        let class = ["common", "rare"][usize::from(n >= 300 && n.is_multiple_of(5))];
+        format!("{},{class}\n", (n as f32 + 0.5) / 400.0)
+    };
+    let lines = String::from_iter((0..400).map(|n| line(n * 7 % 400)));
+    sandbox.write("t.csv", format!("u,label\n{lines}"));
+    let [plain, balanced] = ["none", "balanced"].map(|weight| {
+        let trained = sandbox.json(&format!("train t.csv --class-weight {weight} -o m.json"));
+        trained["cross_validation"]["recall"][1].as_f64().unwrap()
+    });
+    assert!(plain < 0.2 && balanced > 0.9, "{plain} and {balanced}");
+}
+
+#[test]
+fn an_svm_that_did_not_converge_says_what_to_change() {
+    let sandbox = Sandbox::new();
+    let model = "iris.data --kernel linear --scale none --c 1e12 --a 1";
+    for call in [
+        format!("train {model} -o m.json"),
+        format!(
+            "simulate {model} --trials 1 --strategy random --initial-size 100 --budget 100 -o out"
+        ),
+    ] {
+        let (_, stderr) = sandbox.run(&call, 0);
+        let warning = stderr
+            .lines()
+            .find(|line| line.starts_with("warning: the SVM did not converge"));
+        assert!(
+            warning.is_some_and(|line| line.contains("lower --c")),
+            "{stderr}"
+        );
+    }
+}
+
+/// Forty dishes of ten rows and one class. `u` and `v` tell the dish, and `w` a little of the class.
+pub fn dishes() -> Sandbox {
+    let line = |n: usize| {
+        let (dish, jitter) = (n / 10, (n * 37 % 101) as f32 / 101.0);
+        let [u, v] = [dish * 17 % 23, dish * dish % 19].map(|place| place as f32 + jitter / 50.0);
+        let w = (dish % 2) as f32 + 2.0 * (n * 53 % 97) as f32 / 97.0;
+        format!("d{dish},{u},{v},{w},{}\n", ["egg", "worm"][dish % 2])
+    };
+    let sandbox = Sandbox::new();
+    let lines = String::from_iter((0..400).map(line));
+    sandbox.write("t.csv", format!("dish,u,v,w,label\n{lines}"));
+    sandbox
+}
+
+#[test]
+fn groups_and_samples_are_held_out_whole() {
+    let sandbox = dishes();
+    let accuracy = |of: &Value| of["accuracy"].as_f64().unwrap();
+    let plain = sandbox.json("train t.csv --ignore dish -o m.json");
+    assert!(accuracy(&plain["cross_validation"]) > 0.85 && plain["unseen_samples"].is_null());
+    for (option, field) in [
+        ("--group", "cross_validation"),
+        ("--sample", "unseen_samples"),
+    ] {
+        let trained = sandbox.json(&format!(
+            "train t.csv {option} dish --held-out h.csv -o m.json"
+        ));
+        // `w` alone allows 0.75.
+        assert!(
+            (0.65..0.8).contains(&accuracy(&trained[field])),
+            "{trained}"
+        );
+        let folds = column(&sandbox.read("h.csv"), "fold");
+        assert!(
+            folds
+                .chunks(10)
+                .all(|dish| dish.iter().all(|fold| *fold == dish[0]))
+        );
+    }
+    let report = sandbox.al("train t.csv --sample dish -o m.json");
+    assert!(report.contains("accuracy on unseen samples: 0."));
+}
+
+#[test]
+fn classes_that_are_each_one_sample_get_a_warning() {
+    let sandbox = Sandbox::new();
+    let line = |n: usize| {
+        format!(
+            "{},{n}.{},{}\n",
+            ["north", "south"][n / 10],
+            n % 7,
+            ["egg", "worm"][n / 10]
+        )
+    };
+    let lines = String::from_iter((0..20).map(|n| line(n * 7 % 20)));
+    sandbox.write("t.csv", format!("site,size,label\n{lines}"));
+    for (option, words) in [("--sample", "one sample only"), ("--group", "one group")] {
+        let (_, stderr) = sandbox.run(&format!("train t.csv {option} site -o m.json"), 0);
+        assert!(
+            stderr.contains("warning: most rows") && stderr.contains(words),
+            "{stderr}"
+        );
     }
 }

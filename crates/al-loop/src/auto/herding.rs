@@ -160,12 +160,11 @@ struct Batch<'p, 'a> {
 
 impl<'p, 'a> Batch<'p, 'a> {
     fn new(pool: &'p Pool<'a>) -> Self {
-        let covering = (0..pool.labels().n_rows()).filter(|&row| !pool.is_candidate(RowId(row)));
         Self {
             pool,
             rows: Vec::new(),
             taken: HashSet::new(),
-            covering: covering.collect(),
+            covering: pool.taken(),
         }
     }
 

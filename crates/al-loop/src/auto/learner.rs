@@ -1,29 +1,23 @@
-//! An SVM that retunes itself as the labels grow.
+//! An SVM that retunes itself as the labels grow, blended with other members.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::Array2;
 use rand::RngCore;
-use rand::seq::SliceRandom;
 use svm_prob::{IncrementalSvm, Tuner};
 
 use super::mixture::Mixture;
+use super::tuning::Blend;
+use crate::seed::{Purpose, stream};
 use crate::{
-    ClassId, Labels, Learner, LearnerParams, Probabilities, Result, RowId, Rows, SvmLearner,
-    Uncertainty,
+    AnyLearner, ClassId, Features, Labels, Learner, LearnerParams, Member, Model, Pool,
+    Probabilities, Result, RowId, Rows, Stage, SvmLearner, Tuning, Uncertainty, Vote,
 };
 
-/// The settings are found again once this share of the labels has been added, changed or removed.
+/// The settings are found again each time that the labels have grown by this many hundredths.
 /// Retuning thus takes a fixed share of all the time, however many rounds there are.
-const RETUNE_SHARE: f64 = 0.35;
+const RETUNE_PERCENT: usize = 135;
 
-/// Unlabelled rows that stand for the pool.
-const SAMPLE_ROWS: usize = 1000;
-
-/// The mixture has this share of the vote up to the first number of labels, and none from the second.
-const MIXTURE_SHARE: f32 = 0.7;
-const MIXTURE_LABELS: [f32; 2] = [15.0, 50.0];
-
-/// With more features than this, the mixture's covariance would take seconds to invert.
-const MIXTURE_MAX_FEATURES: usize = 2000;
+/// The usual size of a batch. Retuning at its multiples uses the whole of the last one.
+const BATCH_SIZE: usize = 10;
 
 /// Settings of an [`AutoLearner`]. The default is the whole recipe, and suits any scaled features.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +32,8 @@ pub struct AutoParams {
     /// Whether to correct `A` for labels that are harder than the pool, as chosen ones are.
     /// Two classes need no correction.
     pub calibration: bool,
+    /// Further classifiers to blend in. The SVM has the share that they leave.
+    pub members: Vec<Member>,
 }
 
 impl Default for AutoParams {
@@ -47,151 +43,127 @@ impl Default for AutoParams {
             relevance: true,
             mixture: true,
             calibration: true,
+            members: Vec::new(),
         }
     }
 }
 
-/// An SVM that finds its own feature weights, gamma, `C` and `A` from the labels so far.
+/// An SVM that finds its own feature weights, gamma, `C` and `A`, in a blend with other members.
 ///
-/// It retunes each time that about a third of the labels is new, and is incremental in between. So
-/// a learner that has followed the labels may have other settings than one that gets them at once.
+/// The settings are found at fixed numbers of labels (10, 14, 20, 30, 50, 70, 100, 140 and so on),
+/// on the labels up to that number, and the rounds between are incremental. So a learner that has
+/// followed the labels has the same settings as one that gets them at once, in the same order.
 pub struct AutoLearner<'a> {
     params: AutoParams,
-    /// Indexed by [`Rows`].
-    features: [ArrayView2<'a, f32>; 2],
+    members: Vec<Member>,
+    seed: u64,
+    /// Indexed by [`Rows`], as is `blends`.
+    features: [Features<'a>; 2],
     svm: SvmLearner<'a>,
     /// The labels that the settings were found on.
     tuned_on: Vec<(RowId, ClassId)>,
-    /// `A / ‖w‖` as of the last retuning.
+    /// `A / ‖w‖`, unless `A` stays as it is.
     margin_logit: Option<f64>,
-    /// The mixture, while it has a share of the vote.
-    mixture: Option<(Mixture, f32)>,
-    /// The blended probabilities, by [`Rows`], once they have been asked for.
+    /// Those of the members.
+    votes: Vec<Vote>,
+    /// The blended probabilities, once they have been asked for.
     blends: [Option<Array2<f32>>; 2],
 }
 
 impl<'a> AutoLearner<'a> {
     /// An untrained learner for `pool`, `(rows, features)`, with no held-out rows.
-    pub fn new(params: AutoParams, pool: ArrayView2<'a, f32>) -> Result<Self> {
-        Self::with_held_out(params, pool, pool.split_at(Axis(0), 0).0)
+    pub fn new(params: AutoParams, pool: impl Into<Features<'a>>) -> Result<Self> {
+        let pool = pool.into();
+        Self::with_held_out(params, pool.clone(), pool.without_rows())
     }
 
     /// An untrained learner for `pool` that also scores `held_out`, both `(rows, features)`.
     pub fn with_held_out(
         params: AutoParams,
-        pool: ArrayView2<'a, f32>,
-        held_out: ArrayView2<'a, f32>,
+        pool: impl Into<Features<'a>>,
+        held_out: impl Into<Features<'a>>,
     ) -> Result<Self> {
+        let features = [pool.into(), held_out.into()];
+        let [pool, held_out] = features.clone();
+        let mixture = params.mixture.then(|| Member::new(Mixture::vote));
         Ok(Self {
             svm: SvmLearner::with_held_out(params.tuner.base.clone(), pool, held_out)?,
+            members: mixture.into_iter().chain(params.members.clone()).collect(),
             params,
-            features: [pool, held_out],
+            seed: 0,
+            features,
             tuned_on: Vec::new(),
             margin_logit: None,
-            mixture: None,
+            votes: Vec::new(),
             blends: [None, None],
         })
     }
 
-    /// The SVM of the last update, which gives the settings and the model. From 50 labels on, its
-    /// probabilities are the learner's.
+    /// The SVM of the last update, which gives the settings. It is only a part of the
+    /// [`model`](Learner::model) while another member has a vote.
     pub fn svm(&self) -> &IncrementalSvm<'a> {
         self.svm.svm()
     }
 
-    fn is_stale(&self, labels: &Labels) -> bool {
-        labels.n_changes_since(&self.tuned_on) as f64 >= RETUNE_SHARE * self.tuned_on.len() as f64
-    }
-
-    fn retune(
-        &mut self,
-        labels: &Labels,
-        unlabelled: &[usize],
-        mut rng: &mut dyn RngCore,
-    ) -> Result<()> {
-        let pool = self.features[Rows::Pool as usize];
-        let (rows, classes): (Vec<_>, Vec<_>) = labels
-            .labelled()
-            .map(|(row, class)| (row.0, class.0))
-            .unzip();
-        // A pool that is nearly all labelled is like its labels.
-        let like_pool = if unlabelled.len() < 10 {
-            &rows
-        } else {
-            unlabelled
-        };
-        let [labelled, like_pool] = [&rows, like_pool].map(|rows| pool.select(Axis(0), rows));
-        let params = self
-            .params
-            .tune(labelled.view(), &classes, like_pool.view(), &mut rng)?;
-        (self.tuned_on, self.margin_logit) = (labels.labelled().collect(), None);
+    fn retune(&mut self, labels: &Labels) -> Result<()> {
+        let pool = Pool::new(self.features[Rows::Pool as usize].view(), labels, &[])?;
+        let rng = &mut stream(self.seed, Purpose::Training, labels.n_labelled());
+        let (params, margin_logit) = self.params.tune_on_chosen(&pool, rng)?;
         // With no labels in between, the old ones are not refitted under the new settings.
-        self.svm.update(&Labels::unlabelled(pool.nrows()), rng)?;
-        self.svm.set_params(params)
+        self.svm.update(&Labels::unlabelled(labels.n_rows()), rng)?;
+        self.svm.set_params(params)?;
+        (self.tuned_on, self.margin_logit) = (labels.in_order().to_vec(), margin_logit);
+        Ok(())
     }
 
     /// `‖w‖` grows with the labels, so under a fixed `A` confidence would sag until the next retuning.
     fn follow_weight_norm(&mut self) -> Result<()> {
-        let (norm, slope) = (self.svm().weight_norm(), self.svm().params().slope);
-        if self.params.tuner.slope.is_some() || norm < 1e-6 {
-            return Ok(());
+        let norm = self.svm().weight_norm().max(super::tuning::MIN_WEIGHT_NORM);
+        match self.margin_logit {
+            Some(logit) => self.svm.set_slope(norm * logit),
+            None => Ok(()),
         }
-        self.svm
-            .set_slope(norm * *self.margin_logit.get_or_insert(slope / norm))
     }
+}
 
-    /// The mixture and its share of the vote, which shrinks with each label that it contradicts.
-    fn fit_mixture(&self, labels: &Labels, unlabelled: &[usize]) -> Option<(Mixture, f32)> {
-        let present: Vec<_> = labels.class_counts().keys().copied().collect();
-        let column = |class| present.partition_point(|&other| other < class);
-        let (mut rows, columns): (Vec<_>, Vec<_>) = labels
-            .labelled()
-            .map(|(row, class)| (row.0, column(class)))
-            .unzip();
-        rows.extend(unlabelled);
-        let rows = self.features[Rows::Pool as usize].select(Axis(0), &rows);
-        let mixture = Mixture::fit(rows.view(), &columns, present.len())?;
+/// How many of the first `labels`, which have at least two classes, the settings are found on.
+fn n_to_tune_on(labels: &Labels) -> usize {
+    let next = |&count: &usize| match (count * RETUNE_PERCENT).div_ceil(100) {
+        grown @ ..15 => Some(grown),
+        grown => Some(grown.next_multiple_of(BATCH_SIZE)),
+    };
+    let n_labels = labels.n_labelled();
+    let counts = std::iter::successors(Some(2), next).take_while(|&count| count <= n_labels);
+    let count = counts.last().unwrap_or(n_labels);
 
-        let own = mixture.probabilities(rows.view().split_at(Axis(0), columns.len()).0);
-        let is_wrong = |(row, &column): (ndarray::ArrayView1<f32>, &usize)| {
-            row.iter().any(|&p| p > row[column])
-        };
-        let n_wrong = own
-            .outer_iter()
-            .zip(&columns)
-            .filter(|&pair| is_wrong(pair))
-            .count();
-        let n_labels = columns.len() as f32;
-        let [full, none] = MIXTURE_LABELS;
-        let fade = ((none - n_labels) / (none - full)).min(1.0);
-        Some((
-            mixture,
-            MIXTURE_SHARE * fade * (-3.0 * n_wrong as f32 / n_labels).exp(),
-        ))
+    // Labels that came class by class begin with too few classes to stand for the rest.
+    let mut later = labels.class_counts().clone();
+    for (_, class) in &labels.in_order()[..count] {
+        later.remove(class);
+    }
+    let n_early_classes = labels.class_counts().len() - later.len();
+    let n_of_later_classes: usize = later.values().sum();
+    if n_early_classes < 2 || n_of_later_classes > BATCH_SIZE.max(n_labels / 10) {
+        n_labels
+    } else {
+        count
     }
 }
 
 impl Learner for AutoLearner<'_> {
+    fn set_seed(&mut self, seed: u64) {
+        self.seed = seed;
+        self.tuned_on.clear();
+    }
+
     fn update(&mut self, labels: &Labels, rng: &mut dyn RngCore) -> Result<()> {
-        let pool = self.features[Rows::Pool as usize];
-        crate::error::check_count("rows in the label state", labels.n_rows(), pool.nrows())?;
-        (self.mixture, self.blends) = (None, [None, None]);
-        let has_choice = labels.class_counts().len() >= 2;
-        let retunes = has_choice && self.is_stale(labels);
-        let blends = has_choice
-            && self.params.mixture
-            && (labels.n_labelled() as f32) < MIXTURE_LABELS[1]
-            && pool.ncols() <= MIXTURE_MAX_FEATURES;
-        if retunes || blends {
-            let mut unlabelled: Vec<_> = (0..pool.nrows())
-                .filter(|&row| labels.get(RowId(row)).is_none())
-                .collect();
-            let unlabelled = &*unlabelled.partial_shuffle(rng, SAMPLE_ROWS).0;
-            if retunes {
-                self.retune(labels, unlabelled, rng)?;
-            }
-            if blends {
-                self.mixture = self.fit_mixture(labels, unlabelled);
+        let pool = Pool::new(self.features[Rows::Pool as usize].view(), labels, &[])?;
+        self.votes = Member::votes(&self.members, &pool, rng)?;
+        self.blends = [None, None];
+        if labels.class_counts().len() >= 2 {
+            let n_labels = n_to_tune_on(labels);
+            if self.tuned_on != labels.in_order()[..n_labels] {
+                self.retune(&labels.first(n_labels))?;
             }
         }
         self.svm.update(labels, rng)?;
@@ -200,22 +172,36 @@ impl Learner for AutoLearner<'_> {
 
     fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>> {
         let svm = self.svm.probabilities(rows)?;
-        let Some((mixture, share)) = &self.mixture else {
+        if self.votes.is_empty() {
             return Ok(svm);
+        }
+        let blend = match &mut self.blends[rows as usize] {
+            Some(blend) => blend,
+            stale => {
+                let mut blend = &svm.values() * Vote::share_left(&self.votes);
+                let rows = self.features[rows as usize].view();
+                Vote::add_all(&self.votes, rows, svm.classes(), &mut blend)?;
+                stale.insert(blend)
+            }
         };
-        let blend = self.blends[rows as usize].get_or_insert_with(|| {
-            let mut blend = mixture.probabilities(self.features[rows as usize]) * *share;
-            blend.scaled_add(1.0 - share, &svm.values());
-            blend
-        });
         Probabilities::new(svm.classes(), blend.view())
     }
 
     fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
-        match self.mixture {
-            Some(_) => self.probabilities(Rows::Pool),
-            None => self.svm.screened_probabilities(measure),
+        match self.votes.is_empty() {
+            true => self.svm.screened_probabilities(measure),
+            false => self.probabilities(Rows::Pool),
         }
+    }
+
+    fn model(&mut self) -> Result<Model> {
+        self.svm.settle()?;
+        self.follow_weight_norm()?;
+        self.svm.model()?.blended_with(&self.votes)
+    }
+
+    fn converged(&self) -> bool {
+        self.svm.converged()
     }
 
     fn n_support_vectors(&self) -> Option<usize> {
@@ -228,15 +214,52 @@ impl Learner for AutoLearner<'_> {
 }
 
 impl LearnerParams for AutoParams {
-    fn bind<'a>(
-        &self,
-        pool: ArrayView2<'a, f32>,
-        held_out: ArrayView2<'a, f32>,
-    ) -> Result<Box<dyn Learner + 'a>> {
+    fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
         Ok(Box::new(AutoLearner::with_held_out(
             self.clone(),
             pool,
             held_out,
         )?))
+    }
+
+    fn tune(
+        &self,
+        pool: &Pool,
+        groups: &[usize],
+        rng: &mut dyn RngCore,
+        progress: &(dyn Fn(Stage) + Sync),
+    ) -> Result<Option<Tuning>> {
+        Blend::tune(self, pool, groups, rng, progress).map(Some)
+    }
+
+    fn counts_copies(&self) -> bool {
+        self.tuner.c.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn n_to_tune(n_labels: usize, class_of: fn(usize) -> usize) -> usize {
+        let labels = (0..n_labels).map(|row| (RowId(row), ClassId(class_of(row))));
+        n_to_tune_on(&Labels::from_ordered(n_labels, labels).unwrap())
+    }
+
+    #[test]
+    fn settings_are_found_at_fixed_counts() {
+        let mut counts = Vec::from_iter((2..300).map(|n| n_to_tune(n, |row| row % 2)));
+        counts.dedup();
+        assert_eq!(
+            counts,
+            [2, 3, 5, 7, 10, 14, 20, 30, 50, 70, 100, 140, 190, 260]
+        );
+    }
+
+    #[test]
+    fn labels_that_came_class_by_class_are_all_tuned_on() {
+        assert_eq!(n_to_tune(250, |row| row / 50), 250);
+        assert_eq!(n_to_tune(21, |row| row / 20), 21);
+        assert_eq!(n_to_tune(205, |row| row / 50), 190);
     }
 }

@@ -1,9 +1,21 @@
 //! Gaussian classes fitted to the unlabelled rows too, for when the labels are a handful.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
+use rand::RngCore;
+use serde::{Deserialize, Serialize};
 
+use super::SAMPLE_ROWS;
 use super::linear::{inverse, whitening};
 use super::similarity::{unit_gamma, variances};
+use crate::error::check_count;
+use crate::{Pool, Predictor, Result, Vote};
+
+/// The mixture has this share of the vote up to the first number of labels, and none from the second.
+const SHARE: f32 = 0.7;
+const FADING_LABELS: [f32; 2] = [15.0, 50.0];
+
+/// With more features than this, the covariance would take seconds to invert.
+const MAX_FEATURES: usize = 2000;
 
 /// Steps of expectation-maximisation.
 const N_STEPS: usize = 10;
@@ -22,6 +34,7 @@ const FIRST_SHARPNESS: f32 = 30.0;
 ///
 /// Their priors are equal. Chosen labels say little of the classes' sizes, and with fitted priors a
 /// class that falls behind in one step dies out.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Mixture {
     /// `(classes, features)`.
     coefficients: Array2<f32>,
@@ -30,8 +43,28 @@ pub struct Mixture {
 }
 
 impl Mixture {
+    /// The mixture with its share of the blend, which shrinks with each label that it contradicts.
+    pub fn vote(pool: &Pool, rng: &mut dyn RngCore) -> Result<Option<Vote>> {
+        let (n_labels, [full, none]) = (pool.labels().n_labelled() as f32, FADING_LABELS);
+        if n_labels >= none || pool.features().ncols() > MAX_FEATURES {
+            return Ok(None);
+        }
+        let (labelled, columns) = (pool.labelled_features(), pool.labels().columns());
+        let rows = concatenate![Axis(0), labelled, pool.sample_candidates(SAMPLE_ROWS, rng)];
+        let n_classes = pool.labels().class_counts().len();
+        let Some(mixture) = Self::fit(rows.view(), &columns, n_classes) else {
+            return Ok(None);
+        };
+        let own = mixture.probabilities(labelled.view())?;
+        let labels = own.outer_iter().zip(columns);
+        let wrong = labels.filter(|(row, column)| row.iter().any(|&p| p > row[*column]));
+        let trust = (-3.0 * wrong.count() as f32 / n_labels).exp();
+        let fade = ((none - n_labels) / (none - full)).min(1.0);
+        Ok(Some(Vote::new(SHARE * fade * trust, mixture)))
+    }
+
     /// Fits to `rows`, of which the first have these `classes`: at least one of each below `n_classes`.
-    pub fn fit(rows: ArrayView2<f32>, classes: &[usize], n_classes: usize) -> Option<Self> {
+    fn fit(rows: ArrayView2<f32>, classes: &[usize], n_classes: usize) -> Option<Self> {
         let (n_rows, n_features) = rows.dim();
         let centre = rows.mean_axis(Axis(0))?;
         let scale = unit_gamma(&variances(rows), &[]).sqrt() as f32;
@@ -85,16 +118,23 @@ impl Mixture {
             centre,
         })
     }
+}
 
-    /// The posterior of each class for `rows`: `(rows, classes)`.
-    pub fn probabilities(&self, rows: ArrayView2<f32>) -> Array2<f32> {
+#[typetag::serde(name = "gaussian-mixture")]
+impl Predictor for Mixture {
+    fn probabilities(&self, rows: ArrayView2<f32>) -> Result<Array2<f32>> {
         const CHUNK_ROWS: usize = 1024;
+        // A stored mixture may be damaged.
+        let (n_classes, n_features) = self.coefficients.dim();
+        check_count("features", rows.ncols(), n_features)?;
+        check_count("coordinates of the centre", self.centre.len(), n_features)?;
+        check_count("intercepts", self.intercepts.len(), n_classes)?;
         let mut logits = Array2::zeros((rows.nrows(), self.intercepts.len()));
         let chunks = logits.axis_chunks_iter_mut(Axis(0), CHUNK_ROWS);
         for (mut logits, rows) in chunks.zip(rows.axis_chunks_iter(Axis(0), CHUNK_ROWS)) {
             logits.assign(&((&rows - &self.centre).dot(&self.coefficients.t()) + &self.intercepts));
         }
-        softmax(logits)
+        Ok(softmax(logits))
     }
 }
 
@@ -139,7 +179,8 @@ mod tests {
 
         let probabilities = Mixture::fit(rows.view(), &[0, 1], 2)
             .unwrap()
-            .probabilities(rows.view());
+            .probabilities(rows.view())
+            .unwrap();
         assert!((0..400).all(|row| probabilities[[row, row % 2]] > 0.5));
     }
 }

@@ -15,6 +15,9 @@ pub use relevance::Relevance;
 
 use rand::Rng;
 
+/// Unlabelled rows that stand for the pool, when the learner is fitted.
+const SAMPLE_ROWS: usize = 1000;
+
 /// Up to `size` distinct rows below `n_rows`, in no order.
 fn sample_rows(n_rows: usize, size: usize, rng: &mut (impl Rng + ?Sized)) -> Vec<usize> {
     rand::seq::index::sample(rng, n_rows, size.min(n_rows)).into_vec()

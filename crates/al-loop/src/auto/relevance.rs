@@ -1,7 +1,8 @@
 //! Learning from the labels which features matter.
 
+use al_simd::Rprop;
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, Axis, Zip, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rand::Rng;
 use svm_core::check_features;
 use svm_prob::stratified_sample;
@@ -127,26 +128,13 @@ impl Evidence {
     /// alone, so one step size suits ten labels and a thousand.
     fn ascend(&self) -> Array1<f64> {
         let mut logs = Array1::zeros(self.features.ncols() + 2);
-        let mut steps = Array1::from_elem(logs.len(), 0.4_f64);
-        let mut previous = logs.clone();
+        let mut descent = Rprop::new(logs.len(), 0.4, 1.0);
         for _ in 0..N_STEPS {
             let Some(gradient) = self.gradient(&logs) else {
                 break;
             };
-            let gradient = gradient - &logs;
-            Zip::from(&mut logs)
-                .and(&mut steps)
-                .and(&gradient)
-                .and(&previous)
-                .for_each(|log, step, &now, &before| {
-                    if now * before != 0.0 {
-                        *step = (*step * if now * before > 0.0 { 1.2 } else { 0.5 }).min(1.0);
-                    }
-                    if now != 0.0 {
-                        *log += step.copysign(now);
-                    }
-                });
-            previous = gradient;
+            let downhill = (&logs - gradient).to_vec();
+            descent.step(logs.as_slice_mut().expect("it is contiguous"), &downhill);
         }
         logs
     }

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassId, Error, Estimate, Result, StopReason};
+use crate::{ClassId, Error, Result, StopReason, TrialMean};
 
 /// The outcome of one trial. Trials run apart, or saved and read back, can be summarised together.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     /// The index that the trial was run with.
     pub index: usize,
+    /// The rows that measured accuracy. All others were the pool.
+    #[serde(default)]
+    pub held_out: Vec<usize>,
     /// One curve for each arm, in the experiment's order.
     pub curves: Vec<Curve>,
 }
@@ -26,6 +29,12 @@ pub struct Curve {
     pub initial_recalls: BTreeMap<ClassId, f64>,
     /// Why the run ended.
     pub stop: StopReason,
+    /// The rows that were labelled, in order, as indices into the experiment's data.
+    #[serde(default)]
+    pub bought: Vec<usize>,
+    /// The rounds in which the learner stopped at its iteration cap.
+    #[serde(default)]
+    pub n_unconverged: usize,
 }
 
 /// One point of a learning curve.
@@ -35,6 +44,8 @@ pub struct Round {
     pub labels: usize,
     /// The share of held-out rows predicted correctly.
     pub accuracy: f64,
+    /// The macro-F1 of those predictions. Trials that release 0.1.0 stored have none.
+    pub macro_f1: Option<f64>,
     /// The model's distinct support vectors, if it has such things.
     pub support_vectors: Option<usize>,
 }
@@ -87,20 +98,24 @@ impl<'a> Curves<'a> {
     }
 
     /// The mean over trials of `measure`, round by round.
-    pub fn by_round(&self, measure: impl Fn(&Round) -> f64) -> Vec<Estimate> {
+    pub fn by_round(&self, measure: impl Fn(&Round) -> f64) -> Vec<TrialMean> {
         (0..self.curves[0].rounds.len())
             .map(|round| self.estimate(|curve| measure(&curve.rounds[round])))
             .collect()
     }
 
     /// The mean over trials of any `measure` of a curve, such as [`Curve::mean_accuracy`].
-    pub fn estimate(&self, measure: impl Fn(&Curve) -> f64) -> Estimate {
+    pub fn estimate(&self, measure: impl Fn(&Curve) -> f64) -> TrialMean {
         self.curves.iter().map(|curve| measure(curve)).collect()
     }
 
     /// The mean over trials of this arm's `measure` less that of `baseline` in the same trial.
     /// Pairing removes the luck of the split, so this is sharper than comparing two intervals.
-    pub fn difference(&self, baseline: &Self, measure: impl Fn(&Curve) -> f64) -> Result<Estimate> {
+    pub fn difference(
+        &self,
+        baseline: &Self,
+        measure: impl Fn(&Curve) -> f64,
+    ) -> Result<TrialMean> {
         self.check_paired(baseline)?;
         let pairs = self.curves.iter().zip(&baseline.curves);
         Ok(pairs
@@ -128,6 +143,17 @@ impl Curve {
     /// Accuracy in the last round; NaN if there are no rounds.
     pub fn final_accuracy(&self) -> f64 {
         self.rounds.last().map_or(f64::NAN, |round| round.accuracy)
+    }
+
+    /// Macro-F1 averaged over the rounds; NaN if one of them has none.
+    pub fn mean_macro_f1(&self) -> f64 {
+        let values = self.rounds.iter().map(|round| round.macro_f1);
+        (values.sum::<Option<f64>>()).map_or(f64::NAN, |sum| sum / self.rounds.len() as f64)
+    }
+
+    /// Macro-F1 in the last round; NaN if it has none.
+    pub fn final_macro_f1(&self) -> f64 {
+        (self.rounds.last().and_then(|round| round.macro_f1)).unwrap_or(f64::NAN)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Running every arm of a comparison on the same splits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::split::draw_per_class;
 use crate::error::{check_count, check_positive};
 use crate::seed::{Purpose, stream};
 use crate::{
-    ActiveLoop, ClassId, Curve, Error, HeldOut, InitialSelector, Learner, LearnerParams,
+    ActiveLoop, ClassId, Confusion, Curve, Error, HeldOut, InitialSelector, Learner, LearnerParams,
     QueryStrategy, Result, Round, RowId, Rows, Schedule, Split, Trial, Truth,
 };
 
@@ -117,16 +117,18 @@ impl Experiment<'_> {
             split.held_out.len(),
         )?;
         let classes_of = |rows: &[usize]| rows.iter().map(|&row| self.classes[row]).collect();
-        let stage = Stage {
+        let shared = SharedData {
             data,
+            pool_rows: &split.pool,
             pool_classes: classes_of(&split.pool),
             held_out_classes: classes_of(&split.held_out),
             seed,
         };
-        let curves = self.arms.iter().map(|arm| stage.run(arm, self.learner));
+        let curves = self.arms.iter().map(|arm| shared.run(arm, self.learner));
         Ok(Trial {
             index,
             curves: curves.collect::<Result<_>>()?,
+            held_out: split.held_out,
         })
     }
 
@@ -157,21 +159,22 @@ impl Experiment<'_> {
 }
 
 /// What the arms of one trial share.
-struct Stage {
+struct SharedData<'a> {
     data: TrialData,
+    pool_rows: &'a [usize],
     pool_classes: Vec<ClassId>,
     held_out_classes: Vec<ClassId>,
     seed: u64,
 }
 
-impl Stage {
+impl SharedData<'_> {
     fn run(&self, arm: &Arm, learner: &dyn LearnerParams) -> Result<Curve> {
         let TrialData {
             pool,
             held_out,
             selection,
         } = &self.data;
-        let learner = learner.bind(pool.view(), held_out.view())?;
+        let learner = learner.bind(pool.view().into(), held_out.view().into())?;
         let features = selection.as_ref().unwrap_or(pool).view();
         check_count("prepared selection rows", features.nrows(), pool.nrows())?;
         let mut active = ActiveLoop::new(features, learner, arm.strategy.clone(), self.seed);
@@ -187,48 +190,36 @@ impl Stage {
         }
 
         let mut rounds = Vec::new();
-        let mut initial_recalls = BTreeMap::new();
+        let (mut initial_recalls, mut n_unconverged) = (BTreeMap::new(), 0);
         let stop = active.run(&mut Truth(&self.pool_classes), arm.schedule, |active| {
             let labels = active.labels().n_labelled();
             let learner = active.trained()?;
             let predictions = learner.probabilities(Rows::HeldOut)?.predictions();
             check_count("held-out predictions", predictions.len(), held_out.nrows())?;
+            let confusion = Confusion::new(&self.held_out_classes, &predictions);
             if rounds.is_empty() {
-                initial_recalls = recalls(&predictions, &self.held_out_classes);
+                let classes = BTreeSet::from_iter(&self.held_out_classes).into_iter();
+                initial_recalls = classes
+                    .map(|&class| (class, confusion.recall(class.0)))
+                    .collect();
             }
+            n_unconverged += usize::from(!learner.converged());
             rounds.push(Round {
                 labels,
-                accuracy: accuracy(&predictions, &self.held_out_classes),
+                accuracy: confusion.accuracy(),
+                macro_f1: Some(confusion.macro_f1()),
                 support_vectors: learner.n_support_vectors(),
             });
             Ok(ControlFlow::Continue(()))
         })?;
+        let bought = active.labels().in_order().iter();
         Ok(Curve {
             arm: arm.name.clone(),
             rounds,
             initial_recalls,
             stop,
+            bought: bought.map(|(row, _)| self.pool_rows[row.0]).collect(),
+            n_unconverged,
         })
     }
-}
-
-fn accuracy(predictions: &[ClassId], truth: &[ClassId]) -> f64 {
-    let hits = predictions
-        .iter()
-        .zip(truth)
-        .filter(|(predicted, class)| predicted == class);
-    hits.count() as f64 / truth.len() as f64
-}
-
-fn recalls(predictions: &[ClassId], truth: &[ClassId]) -> BTreeMap<ClassId, f64> {
-    let mut counts: BTreeMap<_, (f64, f64)> = BTreeMap::new();
-    for (&predicted, &class) in predictions.iter().zip(truth) {
-        let (hits, total) = counts.entry(class).or_default();
-        *hits += f64::from(predicted == class);
-        *total += 1.0;
-    }
-    counts
-        .into_iter()
-        .map(|(class, (hits, total))| (class, hits / total))
-        .collect()
 }

@@ -5,14 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use crate::error::check_positive;
-use crate::{ClassId, Error, Result};
+use crate::error::{check_count, check_positive};
+use crate::{ClassId, Error, Folds, Result};
 
 /// Which rows measure accuracy, and so are hidden from the loop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HeldOut {
     /// This many rows, drawn anew in each trial whatever their class.
     Random(usize),
+    /// Whole groups, drawn anew in each trial, with as many rows as fit into `size`.
+    Groups {
+        /// The most rows to hold out.
+        size: usize,
+        /// A number for each row, such as from [`joint_groups`](crate::joint_groups).
+        groups: Vec<usize>,
+    },
     /// The same number from every class, drawn anew in each trial.
     PerClass {
         /// Rows of each class.
@@ -51,6 +58,10 @@ impl HeldOut {
             &Self::Random(size) => {
                 rand::seq::index::sample(rng, n_rows, check_size(size)?).into_vec()
             }
+            Self::Groups { size, groups } => {
+                check_count("group numbers", groups.len(), n_rows)?;
+                draw_groups(groups, check_size(*size)?, rng)?
+            }
             &Self::Last(size) => (n_rows - check_size(size)?..n_rows).collect(),
             Self::PerClass { size, except } => {
                 let sizes = BTreeSet::from_iter(classes)
@@ -64,6 +75,27 @@ impl HeldOut {
         let mut pool = rows_except(n_rows, &held_out);
         pool.shuffle(rng);
         Ok(Split { pool, held_out })
+    }
+}
+
+/// Takes groups in random order, passing over each that would make more than `size` rows.
+fn draw_groups(groups: &[usize], size: usize, rng: &mut impl Rng) -> Result<Vec<usize>> {
+    let by_group = Folds::from_numbers(groups);
+    let mut members = Vec::from_iter((0..by_group.n_folds()).map(|group| by_group.held_out(group)));
+    members.shuffle(rng);
+    let mut drawn = Vec::new();
+    for rows in &members {
+        if drawn.len() + rows.len() <= size {
+            drawn.extend_from_slice(rows);
+        }
+    }
+    match members.iter().map(|rows| rows.len()).min() {
+        _ if members.len() < 2 => Err(Error::OneGroup),
+        Some(smallest) if smallest > size => Err(Error::GroupSize {
+            asked: size,
+            smallest,
+        }),
+        _ => Ok(drawn),
     }
 }
 

@@ -1,11 +1,14 @@
 //! The multilayer perceptron of Yuan et al. as a learner.
 
 use mlp::{MlpParams, Network};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 use rand::RngCore;
+use serde::{Deserialize, Serialize};
 
-use crate::error::check_count;
-use crate::{ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, Rows};
+use crate::{
+    AnyLearner, ClassId, Error, Features, LearnerParams, Model, Pool, Predictor, Refitted, Result,
+    Vote,
+};
 
 /// Settings for an [`MlpLearner`].
 #[derive(Clone, Debug, Default)]
@@ -31,89 +34,50 @@ pub enum MlpOutputs {
 }
 
 /// A network that is trained afresh, from new random weights, at every update.
-pub struct MlpLearner<'a> {
-    params: MlpLearnerParams,
-    /// Indexed by [`Rows`], as is `scores`.
-    features: [ArrayView2<'a, f32>; 2],
-    scores: [Option<Array2<f32>>; 2],
-    classes: Vec<ClassId>,
-    network: Option<Network>,
-}
-
-impl<'a> MlpLearner<'a> {
-    /// An untrained learner for `pool`, `(rows, features)`, with no held-out rows.
-    pub fn new(params: MlpLearnerParams, pool: ArrayView2<'a, f32>) -> Self {
-        let features = [pool, pool.split_at(Axis(0), 0).0];
-        Self {
-            params,
-            features,
-            scores: [None, None],
-            classes: Vec::new(),
-            network: None,
-        }
-    }
-
-    /// The network of the last update, with the class of each of its outputs.
-    pub fn network(&self) -> Option<(&Network, &[ClassId])> {
-        Some((self.network.as_ref()?, &self.classes))
-    }
-}
-
-impl Learner for MlpLearner<'_> {
-    fn update(&mut self, labels: &Labels, mut rng: &mut dyn RngCore) -> Result<()> {
-        let pool = self.features[Rows::Pool as usize];
-        check_count("rows in the label state", labels.n_rows(), pool.nrows())?;
-        let (rows, row_classes): (Vec<_>, Vec<_>) =
-            labels.labelled().map(|(row, class)| (row.0, class)).unzip();
-        let classes: Vec<_> = match self.params.outputs {
-            MlpOutputs::Normalised => labels.class_counts().keys().copied().collect(),
-            MlpOutputs::Raw { n_classes } => (0..n_classes).map(ClassId).collect(),
-        };
-        let n_classes = classes.len();
-        let output_of = |class| {
-            classes
-                .binary_search(&class)
-                .map_err(|_| Error::NoSuchClass { class, n_classes })
-        };
-        let targets = row_classes
-            .into_iter()
-            .map(output_of)
-            .collect::<Result<Vec<_>>>()?;
-        let inputs = pool.select(Axis(0), &rows);
-        self.network = Some(self.params.network.fit(
-            inputs.view(),
-            &targets,
-            n_classes,
-            &mut rng,
-        )?);
-        self.classes = classes;
-        self.scores = [None, None];
-        Ok(())
-    }
-
-    fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>> {
-        let network = self.network.as_ref().ok_or(Error::NoLabels)?;
-        let features = self.features[rows as usize];
-        let scores = match &mut self.scores[rows as usize] {
-            Some(scores) => scores,
-            stale => stale.insert(match self.params.outputs {
-                MlpOutputs::Normalised => network.probabilities(features)?,
-                MlpOutputs::Raw { .. } => network.outputs(features)?,
-            }),
-        };
-        Probabilities::new(&self.classes, scores.view())
-    }
-}
+pub type MlpLearner<'a> = Refitted<'a, MlpLearnerParams>;
 
 impl LearnerParams for MlpLearnerParams {
-    fn bind<'a>(
+    fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
+        Ok(Box::new(Refitted::with_held_out(
+            self.clone(),
+            pool,
+            held_out,
+        )))
+    }
+
+    fn fit_model(
         &self,
-        pool: ArrayView2<'a, f32>,
-        held_out: ArrayView2<'a, f32>,
-    ) -> Result<Box<dyn Learner + 'a>> {
-        Ok(Box::new(MlpLearner {
-            features: [pool, held_out],
-            ..MlpLearner::new(self.clone(), pool)
-        }))
+        pool: &Pool,
+        mut rng: &mut dyn RngCore,
+        _: &(dyn Fn(f64) + Sync),
+    ) -> Result<Model> {
+        let (labels, inputs) = (pool.labels(), pool.labelled_features());
+        let mut fit = |targets: Vec<usize>, n_classes| {
+            self.network
+                .fit(inputs.view(), &targets, n_classes, &mut rng)
+        };
+        let MlpOutputs::Raw { n_classes } = self.outputs else {
+            let network = fit(labels.columns(), labels.class_counts().len())?;
+            return Model::blend(pool, vec![Vote::of_network(network)]);
+        };
+        if let Some(&class) = labels.classes().last().filter(|class| class.0 >= n_classes) {
+            return Err(Error::NoSuchClass { class, n_classes });
+        }
+        let vote = Vote::new(1.0, RawOutputs(fit(labels.class_numbers(), n_classes)?));
+        Model::new(
+            inputs.ncols(),
+            (0..n_classes).map(ClassId).collect(),
+            vec![vote],
+        )
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct RawOutputs(Network);
+
+#[typetag::serde(name = "raw-mlp")]
+impl Predictor for RawOutputs {
+    fn probabilities(&self, rows: ArrayView2<f32>) -> Result<Array2<f32>> {
+        Ok(self.0.outputs(rows)?)
     }
 }

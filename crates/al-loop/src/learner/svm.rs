@@ -1,12 +1,14 @@
 //! The probabilistic SVM of Luo et al. as a learner.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Axis};
 use rand::RngCore;
 use svm_prob::{IncrementalSvm, Scores, SvmParams};
 
 use super::screen::Screen;
+use crate::error::check_count;
 use crate::{
-    ClassId, Error, Labels, Learner, LearnerParams, Probabilities, Result, Rows, Uncertainty,
+    AnyLearner, ClassId, Error, Features, Labels, Learner, LearnerParams, Model, Pool,
+    Probabilities, Result, Rows, Uncertainty, Vote,
 };
 
 /// A one-vs-one SVM whose fits and scores each resume from the last.
@@ -16,7 +18,7 @@ use crate::{
 /// Once rows times support vectors exceed 2²⁸, the pool is screened: a query rescores the most
 /// doubtful eighth of it, and the rest in turn, each row by the time that 4% of the labels are new.
 pub struct SvmLearner<'a> {
-    pool: ArrayView2<'a, f32>,
+    pool: Features<'a>,
     svm: IncrementalSvm<'a>,
     /// Indexed by [`Rows`].
     scores: [Scores<'a>; 2],
@@ -28,21 +30,24 @@ pub struct SvmLearner<'a> {
 
 impl<'a> SvmLearner<'a> {
     /// An untrained learner for `pool`, `(rows, features)`, with no held-out rows.
-    pub fn new(params: SvmParams, pool: ArrayView2<'a, f32>) -> Result<Self> {
-        Self::with_held_out(params, pool, pool.split_at(Axis(0), 0).0)
+    pub fn new(params: SvmParams, pool: impl Into<Features<'a>>) -> Result<Self> {
+        let pool = pool.into();
+        Self::with_held_out(params, pool.clone(), pool.without_rows())
     }
 
     /// An untrained learner for `pool` that also scores `held_out`, both `(rows, features)`.
     pub fn with_held_out(
         params: SvmParams,
-        pool: ArrayView2<'a, f32>,
-        held_out: ArrayView2<'a, f32>,
+        pool: impl Into<Features<'a>>,
+        held_out: impl Into<Features<'a>>,
     ) -> Result<Self> {
-        let pool_share = pool.nrows() as f64 / (pool.nrows() + held_out.nrows()).max(1) as f64;
+        let (pool, held_out) = (pool.into(), held_out.into());
+        let [n_pool, n_held_out] = [&pool, &held_out].map(|rows| rows.view().nrows());
+        let pool_share = n_pool as f64 / (n_pool + n_held_out).max(1) as f64;
         Ok(Self {
-            pool,
+            pool: pool.clone(),
             screen: None,
-            svm: IncrementalSvm::new(pool, params)?,
+            svm: IncrementalSvm::new(pool.clone(), params)?,
             scores: [
                 Scores::new(pool)?.with_cache_share(pool_share),
                 Scores::new(held_out)?.with_cache_share(1.0 - pool_share),
@@ -52,7 +57,7 @@ impl<'a> SvmLearner<'a> {
         })
     }
 
-    /// The SVM of the last update, which gives the model and says whether it converged.
+    /// The SVM of the last update, which gives the settings.
     pub fn svm(&self) -> &IncrementalSvm<'a> {
         &self.svm
     }
@@ -63,6 +68,10 @@ impl<'a> SvmLearner<'a> {
         Ok(self.svm.set_params(params)?)
     }
 
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        Ok(self.svm.settle()?)
+    }
+
     pub(crate) fn set_slope(&mut self, slope: f64) -> Result<()> {
         Ok(self.svm.set_slope(slope)?)
     }
@@ -70,21 +79,17 @@ impl<'a> SvmLearner<'a> {
 
 impl Learner for SvmLearner<'_> {
     fn update(&mut self, labels: &Labels, _: &mut dyn RngCore) -> Result<()> {
-        self.svm.update(labels.as_indices())?;
-        let classes = labels.class_counts().keys().copied().collect();
-        if std::mem::replace(&mut self.classes, classes) != self.classes {
+        let n_rows = self.pool.view().nrows();
+        check_count("rows in the label state", labels.n_rows(), n_rows)?;
+        self.svm
+            .update_sparse(labels.labelled().map(|(row, class)| (row.0, class.0)))?;
+        if std::mem::replace(&mut self.classes, labels.classes()) != self.classes {
             self.screen = None;
         }
-        if Screen::is_worthwhile(self.pool.nrows(), self.svm.n_support_vectors()) {
+        if Screen::is_worthwhile(n_rows, self.svm.n_support_vectors()) {
             self.screen.get_or_insert_default().follow(labels);
         } else {
             self.screen = None;
-        }
-        if !self.svm.converged() {
-            tracing::warn!(
-                n_labelled = labels.n_labelled(),
-                "the SVM stopped at its iteration cap"
-            );
         }
         Ok(())
     }
@@ -107,8 +112,23 @@ impl Learner for SvmLearner<'_> {
             return self.probabilities(Rows::Pool);
         }
         let screen = self.screen.as_mut().expect("there is a screen");
-        let values = screen.refresh(&self.svm.model()?, &self.classes, self.pool, measure)?;
+        let values =
+            screen.refresh(&self.svm.model()?, &self.classes, self.pool.view(), measure)?;
         Probabilities::new(&self.classes, values)
+    }
+
+    fn model(&mut self) -> Result<Model> {
+        self.settle()?;
+        let votes = match self.classes.len() {
+            0 => return Err(Error::NoLabels),
+            1 => Vec::new(),
+            _ => vec![Vote::of_svm(self.svm.model()?)],
+        };
+        Model::new(self.pool.view().ncols(), self.classes.clone(), votes)
+    }
+
+    fn converged(&self) -> bool {
+        self.svm.converged()
     }
 
     fn n_support_vectors(&self) -> Option<usize> {
@@ -121,15 +141,29 @@ impl Learner for SvmLearner<'_> {
 }
 
 impl LearnerParams for SvmParams {
-    fn bind<'a>(
-        &self,
-        pool: ArrayView2<'a, f32>,
-        held_out: ArrayView2<'a, f32>,
-    ) -> Result<Box<dyn Learner + 'a>> {
+    fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
         Ok(Box::new(SvmLearner::with_held_out(
             self.clone(),
             pool,
             held_out,
         )?))
+    }
+
+    fn fit_model(
+        &self,
+        pool: &Pool,
+        _: &mut dyn RngCore,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Model> {
+        if pool.labels().class_counts().len() < 2 {
+            return Model::blend(pool, Vec::new());
+        }
+        let (features, classes) = (pool.labelled_features(), pool.labels().class_numbers());
+        let svm = self.fit_with_progress(features.view(), &classes, progress)?;
+        Model::blend(pool, vec![Vote::of_svm(svm)])
+    }
+
+    fn counts_copies(&self) -> bool {
+        true
     }
 }

@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2, Axis, array};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::fixtures::{Fixed, blobs, labels_where};
+use crate::fixtures::{Fixed, blobs};
 
 fn rng() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(0)
@@ -188,28 +188,55 @@ fn confidence_matches_accuracy_though_the_labels_were_chosen() {
     let data = disc(3000, 3, 0.5);
     let runs = (0..6).map(|seed| run(AutoParams::default(), &data, 300, seed));
     let excess =
-        Estimate::from_iter(runs.map(|(accuracy, confidence)| f64::from(confidence - accuracy)));
+        TrialMean::from_iter(runs.map(|(accuracy, confidence)| f64::from(confidence - accuracy)));
     // One run's gap has a deviation of about 0.04, so this is three of their mean's.
     assert!(excess.mean.abs() < 0.05, "{}", excess.mean);
 }
 
 #[test]
-fn settings_change_only_when_a_third_of_the_labels_has() {
+fn with_many_classes_the_correction_of_a_brings_confidence_up_to_accuracy() {
+    let mut rng = rng();
+    // Twenty classes of three clusters each.
+    let centres = Array2::from_shape_simple_fn((60, 8), || rng.random_range(-1.5..1.5_f32));
+    let truth = Vec::from_iter((0..2000).map(|row| ClassId(row % 20)));
+    let mut noise = || (0..4).map(|_| rng.random_range(-0.35..0.35)).sum::<f32>();
+    let features =
+        Array2::from_shape_fn((2000, 8), |(row, axis)| centres[[row % 60, axis]] + noise());
+    let data = (features, truth);
+    let [corrected, plain] = [true, false].map(|calibration| {
+        let params = AutoParams {
+            calibration,
+            ..AutoParams::default()
+        };
+        let runs = (0..3).map(|seed| run(params.clone(), &data, 360, seed));
+        runs.map(|(accuracy, confidence)| confidence - accuracy)
+            .sum::<f32>()
+            / 3.0
+    });
+    // One run's gap has a deviation of about 0.015.
+    assert!(
+        corrected.abs() < 0.04 && plain < -0.04,
+        "{corrected} and {plain}"
+    );
+}
+
+#[test]
+fn settings_follow_the_labels_up_to_the_last_fixed_count() {
     let (features, truth) = disc(300, 3, 0.0);
     let mut learner = AutoLearner::new(AutoParams::default(), features.view()).unwrap();
-    let mut settings = |labels: Labels| {
-        learner.update(&labels, &mut rng()).unwrap();
+    let mut settings = |rows: std::ops::Range<usize>| {
+        let labels = Labels::from_ordered(300, rows.map(|row| (RowId(row), truth[row])));
+        learner.update(&labels.unwrap(), &mut rng()).unwrap();
         let svm = learner.svm();
         // `A` follows the weight norm, up to rounding.
         let margin_logit = (svm.params().slope / svm.weight_norm()) as f32;
         (svm.params().kernel, svm.params().c, margin_logit)
     };
-    let first = settings(labels_where(&truth, |row| row < 100));
-    assert_eq!(settings(labels_where(&truth, |row| row < 130)), first);
-    assert_ne!(
-        settings(labels_where(&truth, |row| (50..150).contains(&row))),
-        first
-    );
+    let first = settings(0..100);
+    assert_eq!(settings(0..139), first);
+    assert_ne!(settings(0..140), first);
+    assert_ne!(settings(1..101), first);
+    assert_eq!(settings(0..120), first);
 }
 
 #[test]

@@ -10,20 +10,20 @@ use ndarray::{Array2, array};
 
 use crate::fixtures::{blobs, labels_where, learners, selectors, strategies};
 
-type AnyLoop<'a> = ActiveLoop<'a, Box<dyn Learner + 'a>>;
-
 /// Calls `check` with a maker of fresh loops, once for each combination of parts.
 fn for_every_loop<'a>(
     features: &'a Array2<f32>,
     initial_size: usize,
-    check: impl Fn(&dyn Fn() -> AnyLoop<'a>),
+    check: impl Fn(&dyn Fn() -> Session<'a>),
 ) {
     for (l, learner) in learners().iter().enumerate() {
         for (i, selector) in selectors().iter().enumerate() {
             for (q, strategy) in strategies().iter().enumerate() {
                 println!("learner {l}, selector {i}, strategy {q}");
                 check(&|| {
-                    let learner = learner.bind(features.view(), features.view()).unwrap();
+                    let learner = learner
+                        .bind(features.view().into(), features.view().into())
+                        .unwrap();
                     ActiveLoop::new(features.view(), learner, strategy.clone(), 7)
                         .with_start(selector.clone(), initial_size)
                 });
@@ -32,10 +32,12 @@ fn for_every_loop<'a>(
     }
 }
 
-fn for_every_learner(features: &Array2<f32>, check: impl Fn(AnyLoop)) {
+fn for_every_learner(features: &Array2<f32>, check: impl Fn(Session)) {
     for (index, learner) in learners().iter().enumerate() {
         println!("learner {index}");
-        let learner = learner.bind(features.view(), features.view()).unwrap();
+        let learner = learner
+            .bind(features.view().into(), features.view().into())
+            .unwrap();
         check(ActiveLoop::new(
             features.view(),
             learner,
@@ -49,7 +51,7 @@ fn distinct(rows: &[RowId]) -> BTreeSet<usize> {
     rows.iter().map(|row| row.0).collect()
 }
 
-fn go_on(_: &mut AnyLoop) -> Result<ControlFlow<()>> {
+fn go_on(_: &mut Session) -> Result<ControlFlow<()>> {
     Ok(ControlFlow::Continue(()))
 }
 
@@ -315,12 +317,8 @@ fn a_raw_network_has_every_output_from_the_first_label() {
             .set_labels(labels_where(&truth, |row| row == 1))
             .unwrap();
         let learner = active.trained().unwrap();
-        let expected = learner
-            .network()
-            .unwrap()
-            .0
-            .outputs(features.view())
-            .unwrap();
+        let model = learner.model().unwrap();
+        let expected = model.probabilities(features.view()).unwrap();
         assert_eq!(expected.ncols(), 3);
         assert_eq!(
             learner.probabilities(Rows::Pool).unwrap().values(),

@@ -19,6 +19,17 @@ pub fn blobs(n_rows: usize) -> (Array2<f32>, Vec<ClassId>) {
     (features, (0..n_rows).map(|row| ClassId(row % 3)).collect())
 }
 
+/// Classes around points on a circle, each spread over a square of side `2 * noise`.
+pub fn overlapping(n_rows: usize, n_classes: usize, noise: f32) -> (Array2<f32>, Vec<ClassId>) {
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let features = Array2::from_shape_fn((n_rows, 2), |(row, axis)| {
+        let angle = std::f32::consts::TAU * (row % n_classes) as f32 / n_classes as f32;
+        [angle.cos(), angle.sin()][axis] + rng.random_range(-noise..noise)
+    });
+    let classes = (0..n_rows).map(|row| ClassId(row % n_classes));
+    (features, classes.collect())
+}
+
 /// The true labels of the rows that `is_labelled` accepts.
 pub fn labels_where(truth: &[ClassId], is_labelled: impl Fn(usize) -> bool) -> Labels {
     truth
@@ -30,11 +41,11 @@ pub fn labels_where(truth: &[ClassId], is_labelled: impl Fn(usize) -> bool) -> L
 
 /// The network has its default trainer. Those of Yuan et al. now and then leave an output unit
 /// saturated, and so cannot promise to learn every class.
-pub fn learners() -> Vec<Box<dyn LearnerParams>> {
+pub fn learners() -> Vec<Arc<dyn LearnerParams>> {
     vec![
-        Box::new(SvmParams::default()),
-        Box::new(MlpLearnerParams::default()),
-        Box::new(AutoParams::default()),
+        Arc::new(SvmParams::default()),
+        Arc::new(MlpLearnerParams::default()),
+        Arc::new(AutoParams::default()),
     ]
 }
 

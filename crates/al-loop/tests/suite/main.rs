@@ -4,6 +4,8 @@ mod auto;
 mod contract;
 mod fixtures;
 mod harness;
+mod model;
 mod stepping;
 mod summaries;
+mod training;
 mod uncertainty;

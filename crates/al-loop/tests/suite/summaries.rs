@@ -11,14 +11,18 @@ fn trial(index: usize, active: &[f64], random: &[f64]) -> Trial {
             .map(|(round, &accuracy)| Round {
                 labels: 10 * round,
                 accuracy,
+                macro_f1: None,
                 support_vectors: None,
             })
             .collect(),
         initial_recalls: Default::default(),
         stop: StopReason::BudgetSpent,
+        bought: Vec::new(),
+        n_unconverged: 0,
     };
     Trial {
         index,
+        held_out: Vec::new(),
         curves: vec![curve("active", active), curve("random", random)],
     }
 }
@@ -37,7 +41,7 @@ fn pairing_removes_the_luck_of_the_split() {
     let difference = active.difference(&random, Curve::mean_accuracy).unwrap();
     assert_eq!(
         difference,
-        Estimate {
+        TrialMean {
             mean: 0.125,
             sd: 0.0,
             n_trials: 2

@@ -101,3 +101,24 @@ fn batches_match_a_plain_sort_in_either_memory_order() {
         }
     }
 }
+
+#[test]
+fn utilities_become_a_batch_of_the_highest_with_nan_last() {
+    let strategy = ByUtility::new(|pool, _, _| {
+        Ok(Vec::from_iter(
+            pool.candidates().map(|row| pool.features()[[row.0, 0]]),
+        ))
+    });
+    let values = array![[9.0], [f32::NAN], [2.0], [-1.0], [2.0], [5.0], [8.0]];
+    let mut active = ActiveLoop::new(
+        values.view(),
+        Fixed::new(values.clone()),
+        Arc::new(strategy),
+        0,
+    );
+    active.set_label(RowId(0), Some(ClassId(0))).unwrap();
+    assert_eq!(
+        active.propose(5, &[RowId(6)]).unwrap(),
+        [5, 2, 4, 3, 1].map(RowId)
+    );
+}

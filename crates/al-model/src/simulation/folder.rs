@@ -1,6 +1,7 @@
 //! A simulation's folder: `run.json`, and a file for each finished trial.
 
-use std::io::Write;
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use al_data::OutputFile;
@@ -14,8 +15,8 @@ use crate::{Error, Result};
 const RUN_FILE: &str = "run.json";
 const RUN: Format = Format {
     name: "al-run",
-    version: 1,
-    remedy: "run `al simulate` on its folder again",
+    version: 2,
+    remedy: "delete it, and run the simulation again",
 };
 const TRIAL: Format = Format {
     name: "al-trial",
@@ -37,10 +38,20 @@ pub(super) struct Record {
     /// The instruction set that it ran on, which decides how sums are rounded.
     pub simd: String,
     pub trial: Trial,
+    /// The id of each row that the trial held out or bought.
+    #[serde(default)]
+    pub ids: BTreeMap<usize, String>,
 }
 
-/// A folder, as one run uses it. Each set of settings keeps its trials in a sub-folder of its own,
-/// so that a run with other settings neither takes them for its own nor destroys them.
+impl Record {
+    /// The id of a row that the trial held out or bought.
+    pub fn id(&self, row: usize) -> &str {
+        self.ids.get(&row).map_or("", String::as_str)
+    }
+}
+
+/// A folder, which belongs to the first simulation that claims it. The trials lie in a sub-folder
+/// that is named for their settings, so that no others are ever taken for them.
 pub(super) struct Folder<'a> {
     pub path: &'a Path,
     pub run: Run,
@@ -53,7 +64,7 @@ impl<'a> Folder<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         let file = path.join(RUN_FILE);
         if !file.exists() {
-            let problem = format!("this is not a folder from `al simulate`: it has no {RUN_FILE}");
+            let problem = format!("this is not the folder of a simulation: it has no {RUN_FILE}");
             return Err(Error::in_file(path, problem));
         }
         let run: Run = RUN.parse(&file, &versioned::read(&file)?)?;
@@ -64,12 +75,32 @@ impl<'a> Folder<'a> {
         Ok(Self { path, run, inputs })
     }
 
-    /// Makes `path` the folder of `run`.
-    pub fn create(path: &'a Path, run: Run, inputs: Vec<PathBuf>) -> Result<Self> {
+    /// Makes `path` the folder of `run`, unless it is that of another simulation. If it is that of
+    /// the same one, it keeps the settings that it began with, and may change its number of trials.
+    pub fn claim(path: &'a Path, mut run: Run, inputs: Vec<PathBuf>) -> Result<Self> {
+        let cannot_make =
+            |cause| Error::in_file(path, format!("cannot make this folder ({cause})"));
+        std::fs::create_dir_all(path).map_err(cannot_make)?;
+        let is_new = write_if_absent(path, &RUN.tagged(&run)).map_err(cannot_make)?;
+        if !is_new {
+            let earlier = Self::open(path)?.run;
+            run.settings.release.clone_from(&earlier.settings.release);
+            // Trials that parted equal rows pair only with others that do.
+            run.settings.keeps_copies_together = earlier.settings.keeps_copies_together;
+            let other_shard = (run.shard != earlier.shard)
+                .then(|| format!("shard is {}, not {}", run.shard, earlier.shard));
+            if let Some(changes) = run.settings.differences(&earlier.settings).or(other_shard) {
+                let problem = format!(
+                    "this folder holds another simulation (here {changes}); choose another folder, or delete this one"
+                );
+                return Err(Error::in_file(path, problem));
+            }
+        }
         let folder = Self { path, run, inputs };
-        std::fs::create_dir_all(path.join(folder.trials()))
-            .map_err(|cause| Error::in_file(path, format!("cannot make this folder ({cause})")))?;
-        folder.write_json(RUN_FILE, &RUN.tagged(&folder.run))?;
+        std::fs::create_dir_all(path.join(folder.trials())).map_err(cannot_make)?;
+        if !is_new {
+            folder.write_json(RUN_FILE, &RUN.tagged(&folder.run))?;
+        }
         Ok(folder)
     }
 
@@ -116,5 +147,20 @@ impl<'a> Folder<'a> {
 
     fn trial_file(&self, index: usize) -> PathBuf {
         self.trials().join(format!("{}.json", index + 1))
+    }
+}
+
+/// Writes `folder`'s run file unless it has one, and says whether it did. Of two processes that try
+/// at once, one succeeds, and the other finds the file whole.
+fn write_if_absent(folder: &Path, run: &impl Serialize) -> std::io::Result<bool> {
+    // Unlike a plain temporary file, this gets the permissions of any new file.
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    writeln!(file, "{}", serde_json::to_string(run)?)?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(folder.join(RUN_FILE)) {
+        Ok(_) => Ok(true),
+        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(refusal) => Err(refusal.error),
     }
 }

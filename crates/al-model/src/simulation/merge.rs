@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::folder::{Folder, Run};
 use super::{Shard, Summary, tables};
-use crate::{Error, Result};
+use crate::{Conflict, Error, Result};
 
 /// Writes into `output` what one run of all the trials would have, from the folders of all its
 /// `shards` in any order.
@@ -18,7 +18,7 @@ pub fn merge(shards: &[impl AsRef<Path>], output: impl AsRef<Path>) -> Result<Su
     let folders = shards.iter().map(|path| Folder::open(path.as_ref()));
     let folders = folders.collect::<Result<Vec<_>>>()?;
     let Some(first) = folders.first() else {
-        return Err(Error::Settings("there are no shards to merge".into()));
+        return Err(Conflict::NoShards.into());
     };
     check_whole(first, &folders)?;
 
@@ -45,7 +45,7 @@ pub fn merge(shards: &[impl AsRef<Path>], output: impl AsRef<Path>) -> Result<Su
         shard: Shard::WHOLE,
         ..first.run.clone()
     };
-    let merged = Folder::create(output, whole, Vec::new())?;
+    let merged = Folder::claim(output, whole, Vec::new())?;
     records.iter().try_for_each(|record| merged.save(record))?;
     tables::write(&merged, records)
 }

@@ -5,12 +5,13 @@ mod merge;
 mod run;
 mod settings;
 mod shard;
+mod splitting;
 mod summary;
 mod tables;
 
 pub use merge::merge;
 pub use run::{Outcome, Simulation, TestSet};
-use settings::MAX_TRIALS;
+pub(crate) use settings::MAX_TRIALS;
 pub use settings::Settings;
 pub use shard::Shard;
 pub use summary::{Difference, Mean, Score, Summary};

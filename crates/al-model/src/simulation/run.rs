@@ -4,16 +4,20 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use al_data::counted;
+use al_data::{Ids, counted};
 use al_loop::{
-    Arm, ClassId, Experiment, HeldOut, LearnerParams, Schedule, Split, Start, Trial, TrialData,
+    Arm, ClassId, Experiment, HeldOut, Recipe, Schedule, Split, Start, Trial, TrialData,
 };
 use ndarray::Axis;
+use svm_prob::SvmParams;
 
 use super::folder::{Folder, Record, Run};
-use super::settings::checksum;
+use super::settings::{checksum, checksum_of_groups};
+use super::splitting::{Blocks, n_copies_in_test};
 use super::{MAX_TRIALS, Settings, Shard, Summary, tables};
-use crate::{Dataset, Error, Initial, ModelOptions, Observer, Progress, Result, Strategy};
+use crate::{
+    Conflict, Dataset, Error, Initial, ModelOptions, Observer, Progress, Result, Strategy,
+};
 
 /// A comparison of strategies on labelled data, whose labels are revealed as they are asked for.
 ///
@@ -45,7 +49,8 @@ pub struct Simulation {
 /// The rows that measure accuracy.
 #[derive(Clone, Debug)]
 pub enum TestSet {
-    /// So many, drawn anew in each trial. Default: a quarter of the rows, up to 2,000.
+    /// So many, drawn anew in each trial. Equal rows and those of a group are drawn together, which
+    /// may give fewer. Default: a quarter of the rows, up to 2,000, but room for a large group.
     Drawn(Option<usize>),
     /// The same in every trial, from [`Dataset::open_alike`].
     Fixed(Box<Dataset>),
@@ -63,6 +68,8 @@ pub struct Outcome {
     pub time: Duration,
     /// What else the user should know, a line each.
     pub notes: Vec<String>,
+    /// Why the results may be wrong, a line each.
+    pub warnings: Vec<String>,
 }
 
 impl Default for Simulation {
@@ -85,18 +92,20 @@ impl Default for Simulation {
 impl Simulation {
     /// Fails if the settings contradict each other, whatever the data.
     pub fn check(&self) -> Result<()> {
-        let problem = match (self.initial_size, self.budget) {
-            (Some(size), Some(budget)) if size > budget => format!(
-                "--initial-size is {size}, but --budget, which includes the initial labels, is only {budget}"
-            ),
-            _ if !(1..=MAX_TRIALS).contains(&self.n_trials) => format!(
-                "--trials is {}, but it must be from 1 to {MAX_TRIALS}",
-                self.n_trials
-            ),
-            _ if self.strategies.is_empty() => "there is no strategy to simulate".into(),
+        let conflict = match (self.initial_size, self.budget) {
+            (Some(initial_size), Some(budget)) if initial_size > budget => {
+                Conflict::StartOverBudget {
+                    initial_size,
+                    budget,
+                }
+            }
+            _ if !(1..=MAX_TRIALS).contains(&self.n_trials) => Conflict::TrialCount {
+                found: self.n_trials,
+            },
+            _ if self.strategies.is_empty() => Conflict::NoStrategy,
             _ => return self.model.check(),
         };
-        Err(Error::Settings(problem))
+        Err(conflict.into())
     }
 
     /// Runs the trials on the labelled rows of `data`, and writes curves, tables and a plot into
@@ -116,23 +125,37 @@ impl Simulation {
             n_read += test.table.ids.len();
             test.drop_unlabelled();
         }
-        let settings = self.settings(&data, &test)?;
-        let notes = self.notes(&settings, n_read, path);
+        let blocks = Blocks::of(&data.table);
+        let settings = self.settings(&data, &test, &blocks)?;
+        let notes = self.notes(&settings, n_read);
+        let mut warnings = Vec::new();
 
         let (mut features, mut inputs) = (data.table.features, vec![data.path]);
+        let mut ids = vec![data.table.ids];
         if let TestSet::Fixed(test) = test {
             (features.append(Axis(0), test.table.features.view()))
                 .map_err(|_| Error::Mismatch("the test set has other features".into()))?;
             labels.extend(test.table.labels.into_iter().flatten());
             inputs.push(test.path);
+            ids.push(test.table.ids);
+            let n_leaked = n_copies_in_test(features.view(), settings.pool_size);
+            if n_leaked > 0 {
+                let rows = counted(n_leaked, "row");
+                warnings.push(format!(
+                    "the pool also holds {rows} of the test set, which flatters the accuracy"
+                ));
+            }
         }
         let run = Run {
             settings,
             n_trials: self.n_trials,
             shard: self.shard,
         };
-        let folder = Folder::create(path, run, inputs)?;
+        let folder = Folder::claim(path, run, inputs)?;
         let settings = &folder.run.settings;
+        if settings.test.is_none() && blocks.has_copies && !settings.keeps_copies_together {
+            warnings.push("an earlier release began this simulation, and put equal rows on both sides of a split, which flatters the accuracy; a new folder would keep them together".into());
+        }
         let prepare = |split: &Split| {
             let mut trial = TrialData::gather(features.view(), split);
             if let Some(scaler) = settings.model.scale.apply(&mut trial.pool) {
@@ -145,29 +168,36 @@ impl Simulation {
             classes: &Vec::from_iter(labels.into_iter().map(ClassId)),
             held_out: match settings.test {
                 Some(_) => HeldOut::Last(settings.test_size),
+                None if settings.groups.is_some() || settings.keeps_copies_together => {
+                    HeldOut::Groups {
+                        size: settings.test_size,
+                        groups: blocks.of_rows,
+                    }
+                }
                 None => HeldOut::Random(settings.test_size),
             },
             prepare: &prepare,
-            learner: &*self.learner(features.ncols()),
+            learner: &self.learner(),
             arms: arms(settings),
             seed: settings.seed,
         };
-        complete(&folder, &experiment, notes, observer)
+        let mut outcome = complete(&folder, &experiment, &ids, notes, observer)?;
+        outcome.warnings = warnings;
+        Ok(outcome)
     }
 
     /// The learner of one trial, which shares the cache with those that run beside it.
-    fn learner(&self, n_features: usize) -> Box<dyn LearnerParams> {
+    fn learner(&self) -> ModelOptions {
         let n_running = rayon::current_num_threads().min(self.n_trials);
-        let cache_bytes = self.model.svm_params(n_features).cache_bytes;
-        let model = ModelOptions {
+        let cache_bytes = (self.model.cache_bytes).unwrap_or(SvmParams::default().cache_bytes);
+        ModelOptions {
             cache_bytes: Some(cache_bytes / n_running),
             ..self.model.clone()
-        };
-        model.learner(n_features)
+        }
     }
 
-    /// Where a run on `n_read` rows into `folder` is not quite what was asked for.
-    fn notes(&self, settings: &Settings, n_read: usize, folder: &Path) -> Vec<String> {
+    /// Where a run on `n_read` rows is not quite what was asked for.
+    fn notes(&self, settings: &Settings, n_read: usize) -> Vec<String> {
         let mut notes = Vec::new();
         let n_unlabelled = n_read - settings.pool_size - settings.test_size;
         if n_unlabelled > 0 {
@@ -180,17 +210,10 @@ impl Simulation {
                 "the pool has only {size} rows, so the budget is {size}"
             ));
         }
-        if let Ok(earlier) = Folder::open(folder)
-            && let Some(changes) = settings.differences(&earlier.run.settings)
-        {
-            notes.push(format!(
-                "replaced the results of another run in this folder ({changes}); its trials are kept, and repeating its command brings them back"
-            ));
-        }
         notes
     }
 
-    fn settings(&self, data: &Dataset, test: &TestSet) -> Result<Settings> {
+    fn settings(&self, data: &Dataset, test: &TestSet, blocks: &Blocks) -> Result<Settings> {
         let n_rows = data.table.ids.len();
         let (pool_size, test_size, test) = match test {
             TestSet::Fixed(test) if test.table.ids.is_empty() => {
@@ -198,10 +221,11 @@ impl Simulation {
             }
             TestSet::Fixed(test) => (n_rows, test.table.ids.len(), Some(checksum(test))),
             TestSet::Drawn(size) => {
-                let size = size.unwrap_or((n_rows / 4).clamp(1, 2000));
+                let size = size.unwrap_or(blocks.usual_test_size());
+                blocks.check(size)?;
                 if size >= n_rows {
                     let problem = format!(
-                        "it has {n_rows} labelled rows, so --test-size {size} leaves none to learn from"
+                        "it has {n_rows} labelled rows, so a test size of {size} leaves none to learn from"
                     );
                     return Err(Error::in_file(&data.path, problem));
                 }
@@ -220,13 +244,19 @@ impl Simulation {
         Ok(Settings {
             release: env!("CARGO_PKG_VERSION").into(),
             data: checksum(data),
+            groups: (data.table.groups.as_ref().filter(|_| test.is_none()))
+                .map(|_| checksum_of_groups(&blocks.of_rows)),
+            keeps_copies_together: test.is_none() && blocks.has_copies,
             test,
             features: data.feature_set,
             pool_size,
             test_size,
             strategies,
             initial: self.initial,
-            initial_size: (self.initial_size.unwrap_or((budget / 2).clamp(1, 10))).min(budget),
+            initial_size: (self
+                .initial_size
+                .unwrap_or((budget / 2).clamp(1, Recipe::auto().start_size)))
+            .min(budget),
             clusters: self.n_clusters,
             batch: self.batch.unwrap_or((budget / 20).clamp(1, 10)),
             budget,
@@ -251,10 +281,12 @@ fn arms(settings: &Settings) -> Vec<Arm> {
     settings.strategies.iter().map(arm).collect()
 }
 
-/// Runs and saves the trials that `folder` lacks, and writes the results of all.
+/// Runs and saves the trials that `folder` lacks, and writes the results of all. `ids` are those
+/// of the pool, and then of any fixed test set.
 fn complete(
     folder: &Folder,
     experiment: &Experiment,
+    ids: &[Ids],
     mut notes: Vec<String>,
     observer: Observer,
 ) -> Result<Outcome> {
@@ -278,7 +310,13 @@ fn complete(
     let start = Instant::now();
     let records = Mutex::new(records);
     let save = |trial: &Trial| {
+        let bought = trial.curves.iter().flat_map(|curve| &curve.bought);
+        let id = |&row: &usize| match row.checked_sub(ids[0].len()) {
+            None => (row, ids[0].get(row).into()),
+            Some(in_test) => (row, ids[1].get(in_test).into()),
+        };
         let record = Record {
+            ids: bought.chain(&trial.held_out).map(id).collect(),
             simd: al_simd::level_name().into(),
             trial: trial.clone(),
         };
@@ -297,5 +335,6 @@ fn complete(
         n_resumed,
         time,
         notes,
+        warnings: Vec::new(),
     })
 }

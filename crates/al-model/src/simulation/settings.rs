@@ -1,5 +1,7 @@
 //! Everything that a trial's result depends on.
 
+use std::collections::BTreeSet;
+
 use al_image::FeatureSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,23 +9,29 @@ use serde_json::Value;
 use crate::{Dataset, Initial, ModelOptions, Strategy};
 
 /// The most trials in a simulation, and the most shards.
-pub(super) const MAX_TRIALS: usize = 100_000;
+pub(crate) const MAX_TRIALS: usize = 100_000;
 
 /// A simulation's settings, with every default worked out. Trials belong together if these agree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The release of this crate.
+    /// The release of this crate that began the simulation. A later one may finish it.
     pub release: String,
     /// A checksum of the labelled rows.
     pub data: String,
     /// A checksum of the test set, if it is a fixed one.
     pub test: Option<String>,
+    /// A checksum of the groups whose rows stay on one side of a split, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<String>,
+    /// Whether there are equal rows that stay on one side of a split. Release 0.1.0 parted them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_copies_together: bool,
     /// What was measured, if the rows are images.
     pub features: Option<FeatureSet>,
-    /// Rows that may be labelled.
+    /// Rows that may be labelled; with groups, the fewest in any trial.
     pub pool_size: usize,
-    /// Rows that measure accuracy.
+    /// Rows that measure accuracy; with groups, the most in any trial.
     pub test_size: usize,
     /// What is compared.
     pub strategies: Vec<Strategy>,
@@ -45,7 +53,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// A short name that other settings do not have.
+    /// A short name that other settings do not have. A setting that is added must be left out of
+    /// the JSON while it has its default, or older folders would lose their trials.
     pub(super) fn fingerprint(&self) -> String {
         let text = self.as_json().to_string();
         format!("{:08x}", crc32fast::hash(text.as_bytes()))
@@ -54,15 +63,21 @@ impl Settings {
     /// Each setting that is not as in `other`, in words, if there are any such.
     pub(super) fn differences(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (self.as_json(), other.as_json());
-        let differences: Vec<_> = (ours.as_object().into_iter().flatten())
-            .filter(|&(name, value)| *value != theirs[name])
-            .map(|(name, value)| match name.as_str() {
+        let names =
+            [&ours, &theirs].map(|json| json.as_object().into_iter().flat_map(|all| all.keys()));
+        let shown = |value: &Value| match value {
+            Value::Null => "none".into(),
+            given => given.to_string(),
+        };
+        let differences: Vec<_> = (BTreeSet::from_iter(names.into_iter().flatten()).into_iter())
+            .filter(|&name| ours[name] != theirs[name])
+            .map(|name| match name.as_str() {
                 "data" | "test" => format!("the {name} set is another"),
-                _ => format!(
-                    "{} is {value}, not {}",
-                    name.replace('_', "-"),
-                    theirs[name]
-                ),
+                "groups" => "the groups are others".into(),
+                _ => {
+                    let [ours, theirs] = [&ours[name], &theirs[name]].map(shown);
+                    format!("{} is {ours}, not {theirs}", name.replace('_', "-"))
+                }
             })
             .collect();
         (!differences.is_empty()).then(|| differences.join("; "))
@@ -90,4 +105,12 @@ pub(super) fn checksum(data: &Dataset) -> String {
         sum.update(&fingerprint.to_le_bytes());
     }
     format!("{:08x}", sum.finalize())
+}
+
+/// A checksum of the group that each row is in.
+pub(super) fn checksum_of_groups(groups: &[usize]) -> String {
+    let bytes = groups
+        .iter()
+        .flat_map(|&group| (group as u64).to_le_bytes());
+    format!("{:08x}", crc32fast::hash(&Vec::from_iter(bytes)))
 }

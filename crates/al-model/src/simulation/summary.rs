@@ -1,6 +1,6 @@
 //! What the trials say, all told.
 
-use al_loop::{Curve, Curves, Estimate, Interval, LabelSaving};
+use al_loop::{Curve, Curves, Interval, LabelSaving, TrialMean};
 use serde::Serialize;
 
 use super::Settings;
@@ -20,6 +20,8 @@ pub struct Summary {
     pub scores: Vec<Score>,
     /// Every two strategies, compared. Random sampling is the baseline of any pair that it is in.
     pub differences: Vec<Difference>,
+    /// The rounds, of all trials, in which the SVM stopped at its iteration cap.
+    pub n_unconverged: usize,
     /// The instruction sets that the trials ran on.
     pub simd_levels: Vec<String>,
     /// A caution, if there are several.
@@ -45,6 +47,10 @@ pub struct Score {
     pub mean_accuracy: Mean,
     /// Accuracy once the budget is spent.
     pub final_accuracy: Mean,
+    /// Macro-F1 averaged over the rounds, unless a trial is from a release that did not measure it.
+    pub mean_macro_f1: Option<Mean>,
+    /// Macro-F1 once the budget is spent, on the same condition.
+    pub final_macro_f1: Option<Mean>,
 }
 
 /// How one strategy did against another, trial by trial.
@@ -63,8 +69,14 @@ pub struct Difference {
     pub saving: LabelSaving,
 }
 
-impl From<Estimate> for Mean {
-    fn from(estimate: Estimate) -> Self {
+impl Mean {
+    pub(super) fn if_known(estimate: TrialMean) -> Option<Self> {
+        (!estimate.mean.is_nan()).then(|| estimate.into())
+    }
+}
+
+impl From<TrialMean> for Mean {
+    fn from(estimate: TrialMean) -> Self {
         Self {
             mean: estimate.mean,
             interval: estimate.interval(CONFIDENCE),
@@ -82,6 +94,8 @@ impl Summary {
             strategy: *strategy,
             mean_accuracy: curves.estimate(Curve::mean_accuracy).into(),
             final_accuracy: curves.estimate(Curve::final_accuracy).into(),
+            mean_macro_f1: Mean::if_known(curves.estimate(Curve::mean_macro_f1)),
+            final_macro_f1: Mean::if_known(curves.estimate(Curve::final_macro_f1)),
         };
         let mut baselines_first = Vec::from_iter(arms);
         baselines_first.sort_by_key(|(strategy, _)| *strategy != Strategy::Random);
@@ -108,6 +122,9 @@ impl Summary {
             n_trials: arms.first().map_or(0, |(_, curves)| curves.trials().len()),
             scores: arms.iter().map(score).collect(),
             differences,
+            n_unconverged: (arms.iter().flat_map(|(_, curves)| curves.trials()))
+                .map(|curve| curve.n_unconverged)
+                .sum(),
             simd_levels,
             simd_note,
         })

@@ -15,12 +15,14 @@ use crate::{Result, Strategy};
 type MeanCurve = (Strategy, Vec<(usize, Mean)>);
 
 /// Writes the results of `records`, whose order makes no difference.
-pub(super) fn write(folder: &Folder, records: Vec<Record>) -> Result<Summary> {
+pub(super) fn write(folder: &Folder, mut records: Vec<Record>) -> Result<Summary> {
     let settings = &folder.run.settings;
-    let (levels, mut trials): (BTreeSet<_>, Vec<_>) = (records.into_iter())
+    records.sort_by_key(|record| record.trial.index);
+    write_held_out(folder, &records)?;
+    write_bought(folder, &records)?;
+    let (levels, trials): (BTreeSet<_>, Vec<_>) = (records.into_iter())
         .map(|record| (record.simd, record.trial))
         .unzip();
-    trials.sort_by_key(|trial| trial.index);
     let arms = (settings.strategies.iter().filter(|_| !trials.is_empty()))
         .map(|&strategy| Ok((strategy, Curves::of(&trials, strategy.name())?)))
         .collect::<Result<Vec<_>>>()?;
@@ -49,14 +51,56 @@ fn write_curves(folder: &Folder, arms: &[(Strategy, Curves)], trials: &[Trial]) 
             rows.extend((curve.rounds.iter()).map(|round| (strategy, trial.index + 1, round)));
         }
     }
-    let header = "strategy,trial,labels,accuracy,support_vectors";
+    let header = "strategy,trial,labels,accuracy,support_vectors,macro_f1";
     write_csv(folder, "curves.csv", header, &rows, |cells, row| {
         let &(strategy, trial, round) = cells;
         row.text(strategy.name())
             .number_f64(trial as f64)
             .number_f64(round.labels as f64)
             .number_f64(round.accuracy)
-            .number_f64(round.support_vectors.map_or(f64::NAN, |n| n as f64));
+            .number_f64(round.support_vectors.map_or(f64::NAN, |n| n as f64))
+            .number_f64(round.macro_f1.unwrap_or(f64::NAN));
+    })
+}
+
+/// The test rows of each trial. All other rows were its pool.
+fn write_held_out(folder: &Folder, records: &[Record]) -> Result<()> {
+    let mut rows = Vec::new();
+    for record in records {
+        let held_out = BTreeSet::from_iter(&record.trial.held_out);
+        rows.extend(held_out.into_iter().map(|&row| (record, row)));
+    }
+    write_csv(
+        folder,
+        "held_out.csv",
+        "trial,id",
+        &rows,
+        |&(record, at), row| {
+            row.number_f64((record.trial.index + 1) as f64)
+                .text(record.id(at));
+        },
+    )
+}
+
+/// The rows that each strategy bought, with the number of labels that each brought it to.
+fn write_bought(folder: &Folder, records: &[Record]) -> Result<()> {
+    let mut rows = Vec::new();
+    for record in records {
+        for curve in &record.trial.curves {
+            rows.extend(
+                (1..)
+                    .zip(&curve.bought)
+                    .map(|(n, &row)| (record, &curve.arm, n, row)),
+            );
+        }
+    }
+    let header = "strategy,trial,labels,id";
+    write_csv(folder, "bought.csv", header, &rows, |cells, row| {
+        let &(record, strategy, n_labels, at) = cells;
+        row.text(strategy)
+            .number_f64((record.trial.index + 1) as f64)
+            .number_f64(f64::from(n_labels))
+            .text(record.id(at));
     })
 }
 

@@ -1,6 +1,6 @@
 use std::sync::Mutex;
 
-use al_model::{Classifier, ModelOptions, Progress, Scale};
+use al_model::{Gamma, ModelOptions, Progress, Scale};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use svm_prob::{Kernel, SvmParams};
@@ -16,7 +16,7 @@ fn given_settings_without_scaling_are_one_plain_fit() {
     let options = ModelOptions {
         scale: Scale::None,
         c: Some(2.0),
-        gamma: Some(0.01),
+        gamma: Some(Gamma::Value(0.01)),
         a: Some(5.0),
         ..ModelOptions::default()
     };
@@ -44,7 +44,7 @@ fn a_setting_that_is_given_is_kept_while_the_others_are_searched_for() {
         ..ModelOptions::default()
     };
     let model = train(&open(&write_table(folder.path())), &options);
-    assert!(matches!(model.classifier(), Classifier::Svm(svm) if svm.c() == 0.7));
+    assert_eq!(model.classifier().fitted().svm().unwrap().c(), 0.7);
 }
 
 #[test]

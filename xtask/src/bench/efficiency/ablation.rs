@@ -3,43 +3,40 @@
 use std::sync::Arc;
 
 use al_data::Scaling;
-use al_loop::{DensityHybrid, Random, Uncertainty};
-use svm_prob::Tuner;
+use al_loop::{AutoParams, DensityHybrid, Random, Uncertainty};
 
-use super::protocol::{Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference};
+use super::protocol::{Measure, Protocol, Setup, mean, mean_accuracies, mean_difference};
 use crate::figure::Figure;
 use crate::markdown::Markdown;
 
 /// Runs end here: the parts matter most early, and the later rounds take two thirds of the time.
 const BUDGET: usize = 200;
 
-type Change = fn(&mut Recipe);
+type Change = fn(&mut Setup, &mut AutoParams);
 
 const VARIANTS: [(&str, Change); 9] = [
-    ("`auto`", |_| ()),
-    ("no feature relevance", |recipe| {
-        recipe.learner.relevance = false
+    ("`auto`", |_, _| ()),
+    ("no feature relevance", |_, learner| {
+        learner.relevance = false
     }),
-    ("plain margin batches", |recipe| {
-        recipe.strategy = Arc::new(Uncertainty::Margin)
+    ("plain margin batches", |setup, _| {
+        setup.recipe.strategy = Arc::new(Uncertainty::Margin)
     }),
-    ("a random start", |recipe| recipe.start = Arc::new(Random)),
-    ("a density-aware hybrid start", |recipe| {
-        recipe.start = Arc::new(DensityHybrid)
+    ("a random start", |setup, _| {
+        setup.recipe.start = Arc::new(Random)
     }),
-    ("no mixture", |recipe| recipe.learner.mixture = false),
-    ("plain z-scores", |recipe| {
-        recipe.scaling = Scaling::Standard
+    ("a density-aware hybrid start", |setup, _| {
+        setup.recipe.start = Arc::new(DensityHybrid)
     }),
-    ("C = 10 and A = 30 throughout", |recipe| {
-        recipe.learner.tuner = Tuner {
-            c: Some(10.0),
-            slope: Some(30.0),
-            ..Tuner::default()
-        };
+    ("no mixture", |_, learner| learner.mixture = false),
+    ("plain z-scores", |setup, _| {
+        setup.scaling = Scaling::Standard
     }),
-    ("no correction of A", |recipe| {
-        recipe.learner.calibration = false
+    ("C = 10 and A = 30 throughout", |_, learner| {
+        (learner.tuner.c, learner.tuner.slope) = (Some(10.0), Some(30.0));
+    }),
+    ("no correction of A", |_, learner| {
+        learner.calibration = false
     }),
 ];
 
@@ -53,12 +50,13 @@ pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> a
     let mut rows = Vec::new();
     for (name, change) in VARIANTS {
         eprintln!("ablation: {name}");
-        let mut recipe = Recipe::auto();
-        change(&mut recipe);
+        let (mut setup, mut learner) = (Setup::auto(), AutoParams::default());
+        change(&mut setup, &mut learner);
+        setup.recipe.learner = Arc::new(learner);
         let tables = protocol
             .tables
             .iter()
-            .map(|table| protocol.run(table, &recipe));
+            .map(|table| protocol.run(table, &setup));
         let tables = tables.collect::<anyhow::Result<Vec<_>>>()?;
         let accuracies: Vec<_> = tables
             .iter()
@@ -89,7 +87,7 @@ pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> a
     }
     report.block(format!(
         "Accuracy as in `labels`, but up to {BUDGET} labels, over {} trials. The change is the mean over the tables, in points, with its 95% interval. \
-         Classes are those that the start finds. The gap is the largest between mean confidence and accuracy, of any \
+         Classes are those among the first 20 labels. The gap is the largest between mean confidence and accuracy, of any \
          table at {BUDGET} labels.",
         protocol.n_trials
     ));

@@ -5,7 +5,7 @@ use ndarray::Axis;
 use serde_json::json;
 
 use super::protocol::{
-    BATCH_SIZE, BUDGETS, Measure, Protocol, Recipe, mean, mean_accuracies, mean_difference, split,
+    BATCH_SIZE, BUDGETS, Measure, Protocol, Setup, mean, mean_accuracies, mean_difference, split,
 };
 use crate::bench::command::in_checkout;
 use crate::bench::peer::Peer;
@@ -28,7 +28,7 @@ pub fn labels(
     let (mut all_ours, mut all_best) = (Vec::new(), Vec::new());
     for table in &protocol.tables {
         eprintln!("labels: {}", table.name);
-        let trials = protocol.run(table, &Recipe::auto())?;
+        let trials = protocol.run(table, &Setup::auto())?;
         let ours = mean_accuracies(&trials);
         let mut theirs = Vec::new();
         for classifier in CLASSIFIERS {

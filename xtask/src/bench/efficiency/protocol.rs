@@ -1,13 +1,10 @@
 //! The tables, splits and budgets of the comparisons, and one run of ours on them.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use al_data::Scaling;
-use al_loop::{
-    ActiveLoop, AutoParams, ClassId, DiverseMargin, Estimate, Herding, InitialSelector, Labels,
-    Learner, LearnerParams, QueryStrategy, RowId, Rows, Schedule, Split, Truth,
-};
+use al_loop::{ClassId, Recipe, RowId, Schedule, Session, Split, TrialMean, Truth};
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -23,7 +20,7 @@ const TABLES: [&str; 6] = [
     "planktoscope",
 ];
 
-/// The numbers of labels at which accuracy is measured. The first is the size of the start.
+/// The numbers of labels at which accuracy is measured. The peers start with the first.
 pub const BUDGETS: [usize; 6] = [20, 50, 100, 200, 300, 500];
 pub const BATCH_SIZE: usize = 10;
 const MAX_ROWS: usize = 5000;
@@ -53,11 +50,11 @@ impl Protocol {
         })
     }
 
-    /// The measures of each trial of `recipe` on `table`.
-    pub fn run(&self, table: &Dataset, recipe: &Recipe) -> anyhow::Result<Vec<Vec<Measure>>> {
+    /// The measures of each trial of `setup` on `table`.
+    pub fn run(&self, table: &Dataset, setup: &Setup) -> anyhow::Result<Vec<Vec<Measure>>> {
         (0..self.n_trials)
             .into_par_iter()
-            .map(|trial| recipe.run(table, trial, self.budget))
+            .map(|trial| setup.run(table, trial, self.budget))
             .collect()
     }
 }
@@ -79,13 +76,11 @@ pub fn split(table: &Dataset, trial: usize) -> Split {
     Split { pool, held_out }
 }
 
-/// A way from no labels to a model.
+/// A recipe with the scaling of its features.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct Setup {
     pub scaling: Scaling,
-    pub start: Arc<dyn InitialSelector>,
-    pub strategy: Arc<dyn QueryStrategy>,
-    pub learner: AutoParams,
+    pub recipe: Recipe,
 }
 
 /// The state of a run at one of the [`BUDGETS`].
@@ -98,13 +93,11 @@ pub struct Measure {
     pub n_classes: usize,
 }
 
-impl Recipe {
+impl Setup {
     pub fn auto() -> Self {
         Self {
             scaling: Scaling::Robust,
-            start: Arc::new(Herding),
-            strategy: Arc::new(DiverseMargin),
-            learner: AutoParams::default(),
+            recipe: Recipe::auto(),
         }
     }
 
@@ -113,25 +106,15 @@ impl Recipe {
         let data = table.scaled(&split, self.scaling)?;
         let truth = [&split.pool, &split.held_out]
             .map(|rows| Vec::from_iter(rows.iter().map(|&row| table.classes[row])));
-        let learner = self.learner.bind(data.pool.view(), data.held_out.view())?;
-        let mut active = ActiveLoop::new(
-            data.pool.view(),
-            learner,
-            self.strategy.clone(),
-            trial as u64,
-        )
-        .with_start(self.start.clone(), BUDGETS[0]);
+        let mut session = self.recipe.session(data.pool.view(), trial as u64)?;
         let schedule = Schedule {
             batch_size: BATCH_SIZE,
             budget,
         };
         let mut measures = Vec::new();
-        active.run(&mut Truth(&truth[0]), schedule, |active| {
-            let labels = active.labels().clone();
-            // In every round, or a strategy that never asks the learner would leave it tuned afresh.
-            let learner = active.trained()?;
-            if BUDGETS.contains(&labels.n_labelled()) {
-                measures.push(Measure::of(learner, &labels, &truth)?);
+        session.run(&mut Truth(&truth[0]), schedule, |session| {
+            if BUDGETS.contains(&session.labels().n_labelled()) {
+                measures.push(Measure::of(session, data.held_out.view(), &truth)?);
             }
             Ok(ControlFlow::Continue(()))
         })?;
@@ -141,27 +124,20 @@ impl Recipe {
 
 impl Measure {
     fn of(
-        learner: &mut impl Learner,
-        labels: &Labels,
+        session: &mut Session,
+        held_out_rows: ArrayView2<f32>,
         [pool, held_out]: &[Vec<ClassId>; 2],
     ) -> al_loop::Result<Self> {
-        let predictions = learner.probabilities(Rows::HeldOut)?.predictions();
-        let accuracy = mean(
-            predictions
-                .iter()
-                .zip(held_out)
-                .map(|(found, class)| f64::from(found == class)),
-        );
+        let (model, labels) = (session.model()?, session.labels());
+        let predictions = model.predict(held_out_rows)?;
+        let tested = predictions.iter().zip(held_out);
+        let accuracy = mean(tested.map(|(best, &class)| f64::from(best.class == class)));
 
-        let probabilities = learner.probabilities(Rows::Pool)?;
-        let predictions = probabilities.predictions();
+        let predictions = model.predict(session.features().view())?;
         let unlabelled = (0..pool.len()).filter(|&row| labels.get(RowId(row)).is_none());
         let overconfidence = mean(unlabelled.map(|row| {
-            let confidence = probabilities
-                .values()
-                .row(row)
-                .fold(0.0, |top, &p| p.max(top));
-            f64::from(confidence) - f64::from(predictions[row] == pool[row])
+            let best = predictions[row];
+            f64::from(best.confidence) - f64::from(best.class == pool[row])
         }));
         Ok(Self {
             accuracy,
@@ -172,7 +148,7 @@ impl Measure {
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    Estimate::from_iter(values).mean
+    TrialMean::from_iter(values).mean
 }
 
 /// Each trial's accuracy, averaged over the budgets.
@@ -184,7 +160,7 @@ pub fn mean_accuracies(trials: &[Vec<Measure>]) -> Vec<f64> {
 }
 
 /// The paired difference of two lists by table and trial, averaged over the tables in each trial.
-pub fn mean_difference(ours: &[Vec<f64>], theirs: &[Vec<f64>]) -> Estimate {
+pub fn mean_difference(ours: &[Vec<f64>], theirs: &[Vec<f64>]) -> TrialMean {
     let n_trials = ours.first().map_or(0, Vec::len);
     let of_trial = |trial: usize| {
         mean(

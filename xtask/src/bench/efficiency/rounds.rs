@@ -1,9 +1,8 @@
 //! How long `auto` keeps a person waiting, on large pools.
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use al_loop::{ActiveLoop, AutoLearner, AutoParams, ClassId, DiverseMargin, Herding};
+use al_loop::{ClassId, Recipe};
 
 use super::protocol::BATCH_SIZE;
 use crate::bench::cases::Case;
@@ -52,13 +51,7 @@ fn time(sizes: [usize; 4]) -> anyhow::Result<Vec<String>> {
         classes: truth,
         ..
     } = Case::gaussians("", n_rows, n_features, n_classes, spread);
-    let new_loop = || -> anyhow::Result<_> {
-        let learner = AutoLearner::new(AutoParams::default(), pool.view())?;
-        Ok(
-            ActiveLoop::new(pool.view(), learner, Arc::new(DiverseMargin), 0)
-                .with_start(Arc::new(Herding), 20),
-        )
-    };
+    let new_loop = || Recipe::auto().session(pool.view(), 0);
 
     let clock = Instant::now();
     new_loop()?.propose(20, &[])?;
@@ -74,9 +67,10 @@ fn time(sizes: [usize; 4]) -> anyhow::Result<Vec<String>> {
     let mut batch = active.propose(BATCH_SIZE, &[])?;
     let reopening = clock.elapsed().as_secs_f64();
 
-    let kernel = active.trained()?.svm().params().kernel;
+    // Each retuning gives other weights.
+    let weights = active.trained()?.feature_weights().to_vec();
     let mut rounds = Vec::new();
-    while active.trained()?.svm().params().kernel == kernel {
+    while active.trained()?.feature_weights() == weights {
         let clock = Instant::now();
         for row in batch {
             active.set_label(row, Some(ClassId(truth[row.0])))?;

@@ -1,6 +1,6 @@
 //! The paper's claims, each as a test on a study.
 
-use al_loop::{Curve, Estimate, Interval};
+use al_loop::{Curve, Interval, TrialMean};
 
 use super::study::Strategy::{LeastConfidence, Random};
 use super::study::{Setting, Study, support_vector_slope};
@@ -79,7 +79,7 @@ fn no_early_advantage(study: &Study) -> anyhow::Result<Claim> {
         .count()
         .max(1);
     let gain = study.gain(POOR_START, LeastConfidence, |curve| {
-        Estimate::from_iter(curve.rounds[1..=n_early].iter().map(|round| round.accuracy)).mean
+        TrialMean::from_iter(curve.rounds[1..=n_early].iter().map(|round| round.accuracy)).mean
     })?;
     Ok(Claim {
         statement: "From 10 a class, it has no advantage until accuracy is high",

@@ -267,6 +267,7 @@ mod tests {
         let round = |(labels, count)| Round {
             labels,
             accuracy: 0.0,
+            macro_f1: None,
             support_vectors: Some(count),
         };
         let curve = Curve {
@@ -274,6 +275,8 @@ mod tests {
             rounds: [(10, 5), (20, 20), (30, 21), (40, 30)].map(round).into(),
             initial_recalls: Default::default(),
             stop: al_loop::StopReason::BudgetSpent,
+            bought: Vec::new(),
+            n_unconverged: 0,
         };
         assert_eq!(support_vector_slope(&curve), 380.0 / 500.0);
     }

@@ -1,7 +1,7 @@
 //! Section 4.2's two-class experiment, which the paper describes without any figures.
 
 use al_data::Scaling;
-use al_loop::{ClassId, Curve, Curves, Estimate, Experiment, HeldOut, Split};
+use al_loop::{ClassId, Curve, Curves, Experiment, HeldOut, Split, TrialMean};
 use svm_prob::SvmParams;
 
 use super::study::{ROWS_PER_CLASS, Strategy};
@@ -21,7 +21,7 @@ pub struct Case {
     /// The first classifier's mean accuracy on each class.
     pub initial_recalls: [f64; 2],
     /// Least confidence less random sampling, in accuracy averaged over the rounds.
-    gain: Estimate,
+    gain: TrialMean,
     n_cases: usize,
 }
 

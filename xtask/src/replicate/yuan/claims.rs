@@ -128,15 +128,19 @@ mod tests {
                 .map(|labels| Round {
                     labels,
                     accuracy,
+                    macro_f1: None,
                     support_vectors: None,
                 })
                 .collect(),
             initial_recalls: Default::default(),
             stop: StopReason::BudgetSpent,
+            bought: Vec::new(),
+            n_unconverged: 0,
         };
         let curves = [(Hybrid, 0.9), (Random, 0.8), (Centre, 0.7), (Border, 0.6)].map(curve);
         let trials = [0, 1].map(|index| Trial {
             index,
+            held_out: Vec::new(),
             curves: curves.to_vec(),
         });
         let outcomes = [0, 2, 3].map(|set| Outcome {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use al_data::Scaling;
 use al_loop::{
-    Arm, Curve, Curves, Estimate, Experiment, FcmRule, FcmSelector, HeldOut, InitialSelector,
-    MlpLearnerParams, MlpOutputs, Random, Schedule, Start, Trial, TrialData, Uncertainty,
+    Arm, Curve, Curves, Experiment, FcmRule, FcmSelector, HeldOut, InitialSelector,
+    MlpLearnerParams, MlpOutputs, Random, Schedule, Start, Trial, TrialData, TrialMean,
+    Uncertainty,
 };
 use fcm::FcmParams;
 use mlp::{MlpParams, Trainer};
@@ -65,7 +66,7 @@ pub struct Outcome {
 pub struct Cell {
     pub budget: usize,
     pub selector: Selector,
-    pub measured: Estimate,
+    pub measured: TrialMean,
     pub published_mean: f64,
     pub published_sd: f64,
 }
@@ -157,7 +158,7 @@ impl Outcome {
 
     /// The paper's "Ave." for one trial: accuracy averaged over the four budgets.
     pub fn average(&self, curve: &Curve) -> f64 {
-        Estimate::from_iter(
+        TrialMean::from_iter(
             self.set
                 .budgets
                 .map(|budget| self.accuracy_at(curve, budget)),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use al_loop::Estimate;
+use al_loop::TrialMean;
 use al_plot::{Mark, Plot, Point, Series};
 
 use super::study::Selector::{self, Border, Centre, Hybrid, Random};
@@ -29,7 +29,7 @@ pub fn csv(studies: &[Study]) -> anyhow::Result<String> {
             for Cell {
                 budget,
                 selector,
-                measured: Estimate { mean, sd, .. },
+                measured: TrialMean { mean, sd, .. },
                 ..
             } in outcome.cells()?
             {
@@ -154,7 +154,7 @@ fn agreement(studies: &[Study], body: &mut Markdown, output: &Output) -> anyhow:
         for outcome in &study.outcomes {
             cells.extend(outcome.cells()?);
         }
-        let mean = |measure: fn(&Cell) -> f64| Estimate::from_iter(cells.iter().map(measure)).mean;
+        let mean = |measure: fn(&Cell) -> f64| TrialMean::from_iter(cells.iter().map(measure)).mean;
         rows.push(vec![
             study.training.title.into(),
             cells.len().to_string(),

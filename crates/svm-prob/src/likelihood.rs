@@ -1,9 +1,9 @@
 //! Scoring held-out rows, and the numeric search for `A` (Luo et al., eq. 9).
 
-use al_simd::{Block, WIDTH};
+use al_simd::{Block, WIDTH, argmax};
 use rayon::prelude::*;
 
-use crate::coupling::{Coupler, most_probable};
+use crate::coupling::Coupler;
 
 /// The search for `A` stays within this factor of the mean `‖w‖`, either way. Where every held-out
 /// row is classed rightly the likelihood has no maximum, and rises for ever.
@@ -11,14 +11,14 @@ const SLOPE_RANGE: f64 = 64.0;
 
 /// One fold's held-out rows, as the machines fitted without them see them.
 #[derive(Debug)]
-pub struct HeldOut<'a> {
+pub struct ScoredFold<'a> {
     pub rows: &'a [usize],
     pub coupler: Coupler,
     /// For each strip of `rows`, what [`Coupler::summarise`] made of it.
     pub summaries: Vec<Vec<Block>>,
 }
 
-impl HeldOut<'_> {
+impl ScoredFold<'_> {
     /// Calls `visit(row, lane, probabilities)` for each row, with a block for each class.
     fn visit(&self, slope: f64, mut visit: impl FnMut(usize, usize, &[Block])) {
         let mut coupled = Vec::new();
@@ -31,14 +31,15 @@ impl HeldOut<'_> {
     }
 }
 
-/// Eq. 9 over all folds. A row whose class no other fold has says nothing of `A`, and is left out.
-pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
-    let of_fold = |fold: &HeldOut| {
+/// Eq. 9 over all folds, with each row counted by the weight of its class. A row
+/// whose class no other fold has says nothing of `A`, and is left out.
+pub fn log_likelihood(folds: &[ScoredFold], classes: &[usize], weights: &[f64], slope: f64) -> f64 {
+    let of_fold = |fold: &ScoredFold| {
         let mut sum = 0.0;
         fold.visit(slope, |row, lane, probabilities| {
             let probability = probabilities[classes[row]].0[lane];
             if probability > 0.0 {
-                sum += f64::from(probability.ln());
+                sum += weights[classes[row]] * f64::from(probability.ln());
             }
         });
         sum
@@ -56,11 +57,11 @@ pub fn log_likelihood(folds: &[HeldOut], classes: &[usize], slope: f64) -> f64 {
 }
 
 /// Each row's most probable class, and the mean probability of those.
-pub fn predictions(folds: &[HeldOut], n_rows: usize, slope: f64) -> (Vec<usize>, f64) {
+pub fn predictions(folds: &[ScoredFold], n_rows: usize, slope: f64) -> (Vec<usize>, f64) {
     let (mut predictions, mut confidence) = (vec![0; n_rows], 0.0);
     for fold in folds {
         fold.visit(slope, |row, lane, probabilities| {
-            predictions[row] = most_probable(probabilities.iter().map(|class| class.0[lane]));
+            predictions[row] = argmax(probabilities.iter().map(|class| class.0[lane]));
             confidence += f64::from(probabilities[predictions[row]].0[lane]);
         });
     }

@@ -7,12 +7,12 @@ use crate::{Block, Space, WIDTH};
 
 /// Every kernel value among some rows, to the same bits as [`Queries`](crate::Queries) give.
 #[derive(Clone, Debug)]
-pub struct Table {
+pub struct KernelMatrix {
     blocks: Vec<Block>,
     n_strips: usize,
 }
 
-impl Table {
+impl KernelMatrix {
     /// The memory that a table of `n_rows` rows takes.
     pub fn bytes(n_rows: usize) -> usize {
         n_rows * n_rows.div_ceil(WIDTH) * size_of::<Block>()
