@@ -6,7 +6,8 @@ use proptest::test_runner::{Config, RngSeed};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use svm_prob::{
-    Coupling, Error, GridSearch, IncrementalSvm, Kernel, Model, Scores, SvmParams, stratified_folds,
+    ClassBalance, Coupling, Error, GridSearch, IncrementalSvm, Kernel, Model, Scores, SvmParams,
+    Tuner, scale_gamma, stratified_folds,
 };
 
 /// Overlapping classes, each around its own point of a circle.
@@ -390,4 +391,89 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn decision_values_are_the_distances_from_the_boundaries_in_half_margins() {
+    let params = SvmParams {
+        kernel: Kernel::Linear,
+        ..exact()
+    };
+    let model = params
+        .fit(array![[0.0], [2.0], [10.0]].view(), &[0, 1, 3])
+        .unwrap();
+    assert!(model.pairs().eq([[0, 1], [0, 3], [1, 3]]));
+    let found = model.decision_values(array![[3.0], [0.0]].view()).unwrap();
+    let expected = array![[-2.0, 0.4, 0.75], [1.0, 1.0, 1.5]];
+    assert!(largest_difference(found.view(), expected.view()) < 1e-5);
+}
+
+/// The largest difference between two models' decision values, over the rows of `features`.
+fn disagreement(models: [Model; 2], features: &Array2<f32>) -> f32 {
+    let [a, b] = models.map(|model| model.decision_values(features.view()).unwrap());
+    largest_difference(a.view(), b.view())
+}
+
+#[test]
+fn a_whole_weight_is_that_many_copies_of_a_row() {
+    let (features, classes) = blobs(60, 3, 0);
+    let weights = Vec::from_iter((0..60).map(|row| (row % 4) as f64));
+    let rows = Vec::from_iter((0..60).flat_map(|row| vec![row; row % 4]));
+    let their_classes = Vec::from_iter(rows.iter().map(|&row| classes[row]));
+    let copied = exact().fit(features.select(Axis(0), &rows).view(), &their_classes);
+    let weighted = exact().fit_weighted(features.view(), &classes, &weights);
+    // Some tolerances of the solver.
+    assert!(disagreement([copied.unwrap(), weighted.unwrap()], &features) < 1e-4);
+    for bad in [-1.0, f64::NAN, 0.0] {
+        assert!(
+            exact()
+                .fit_weighted(features.view(), &classes, &[bad; 60])
+                .is_err()
+        );
+    }
+}
+
+#[test]
+fn balanced_classes_weigh_one_over_their_sizes_also_as_labels_come() {
+    let (features, _) = blobs(60, 3, 0);
+    let classes = Vec::from_iter((0..60).map(|row| [0, 1, 2, 0, 1, 0][row % 6]));
+    let by_hand = SvmParams {
+        class_weights: vec![20.0 / 30.0, 20.0 / 20.0, 20.0 / 10.0],
+        ..exact()
+    };
+    let balanced = SvmParams {
+        class_balance: ClassBalance::Balanced,
+        ..exact()
+    };
+    let mut incremental = IncrementalSvm::new(features.view(), balanced.clone()).unwrap();
+    for n_labels in [59, 60] {
+        let labels = classes.iter().copied().enumerate().take(n_labels);
+        incremental.update_sparse(labels).unwrap();
+    }
+    for model in [balanced.fit(features.view(), &classes), incremental.model()] {
+        let expected = by_hand.fit(features.view(), &classes).unwrap();
+        assert!(disagreement([model.unwrap(), expected], &features) < 1e-4);
+    }
+}
+
+#[test]
+fn gamma_scale_takes_the_variance_of_all_values_together() {
+    // The mean is 3, and the squared deviations are 9, 1, 1 and 9.
+    assert_eq!(scale_gamma(array![[0.0, 4.0], [2.0, 6.0]].view()), 0.1);
+    assert_eq!(scale_gamma(Array2::ones((3, 2)).view()), 1.0);
+}
+
+#[test]
+fn copies_do_not_flatter_a_search() {
+    let (features, _) = blobs(100, 1, 0);
+    let rows = Vec::from_iter((0..300).map(|row| row % 100));
+    let features = features.select(Axis(0), &rows);
+    let classes = Vec::from_iter(rows.iter().map(|row| row % 2));
+    let rng = &mut ChaCha8Rng::seed_from_u64(0);
+    let tuned = Tuner::default()
+        .run(features.view(), &classes, rng)
+        .unwrap();
+    let grid = GridSearch::for_scaled_features(3).run(features.view(), &classes, rng);
+    // The classes are random. This is three standard errors above a coin.
+    assert!(tuned.accuracy < 0.65 && grid.unwrap().best().accuracy < 0.65);
 }
