@@ -34,9 +34,9 @@ pub fn judge(study: &Study) -> anyhow::Result<Vec<Claim>> {
         },
         Claim {
             statement: "From 200 a class, random needs about 4 times the labels",
-            test: "label ratio above 3.5",
+            test: "label ratio from 3 to 5",
             evidence: good.places(2),
-            verdict: good.within(3.5..f64::INFINITY),
+            verdict: good.within(3.0..5.0),
         },
         Claim {
             statement: "Least confidence finds more support vectors",
@@ -53,9 +53,9 @@ pub fn judge(study: &Study) -> anyhow::Result<Vec<Claim>> {
         no_early_advantage(study)?,
         Claim {
             statement: "From 50 a class, random needs almost twice the labels",
-            test: "label ratio above 1.5",
+            test: "label ratio from 1.5 to 2.5",
             evidence: fair.places(2),
-            verdict: fair.within(1.5..f64::INFINITY),
+            verdict: fair.within(1.5..2.5),
         },
         Claim {
             statement: "A better start saves more labels",

@@ -73,7 +73,34 @@ pub fn judge(study: &Study) -> anyhow::Result<Vec<Claim>> {
             verdict: Verdict::at_least(needed, verdicts),
         })
     })
+    .chain([size_of_the_hybrid_gain(study)])
     .collect()
+}
+
+/// The paper's gain is a single figure, so on each set it either lies in our interval or does not.
+fn size_of_the_hybrid_gain(study: &Study) -> anyhow::Result<Claim> {
+    let mut outside = Vec::new();
+    for outcome in &study.outcomes {
+        let published = outcome.set.published_averages();
+        let gain = published[Hybrid as usize] - published[Random as usize];
+        if outcome.difference(Hybrid, Random)?.within(gain..gain) == Verdict::DoesNotHold {
+            outside.push(outcome.set.name);
+        }
+    }
+    let verdict = match outside.is_empty() {
+        false => Verdict::DoesNotHold,
+        true if study.outcomes.len() < SETS.len() => Verdict::Undecided,
+        true => Verdict::Holds,
+    };
+    Ok(Claim {
+        statement: "Hybrid gains as much over random as in the paper",
+        test: "the paper's HS - RS inside our interval on all 4",
+        evidence: match outside.is_empty() {
+            true => "outside on no set".into(),
+            false => format!("outside on {}", outside.join(", ")),
+        },
+        verdict,
+    })
 }
 
 /// `None` if the set was left out.
@@ -155,7 +182,7 @@ mod tests {
 
         let verdicts: Vec<_> = claims.iter().map(|claim| claim.verdict).collect();
         let (yes, no, open) = (Verdict::Holds, Verdict::DoesNotHold, Verdict::Undecided);
-        assert_eq!(verdicts, [open, no, yes, no, yes, open, yes]);
+        assert_eq!(verdicts, [open, no, yes, no, yes, open, yes, no]);
         assert_eq!(
             claims[3].evidence,
             "true on iris, breast-w; reversed on wine; not run on soybean"
