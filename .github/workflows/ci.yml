@@ -23,3 +23,5 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: bash .ci/run
         shell: bash
+      - run: bash .ci/simd
+        shell: bash

@@ -23,8 +23,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        include:
+          # A program runs only where glibc is as new as where it was built.
+          - os: ubuntu-latest
+            container: rust:1-bookworm
+          - os: macos-latest
+          - os: windows-latest
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     defaults:
       run:
@@ -34,9 +40,9 @@ jobs:
       - run: rustup update stable && rustup default stable
       - run: cargo install --locked --path crates/al-cli --root dist
       - run: dist/bin/al train datasets/uci/iris.data -o dist/iris.json
+      # An artifact's own zip loses the execute bit.
+      - run: cp LICENSE-* dist/bin/ && tar -czf al.tar.gz -C dist/bin .
       - uses: actions/upload-artifact@v4
         with:
           name: al-${{ runner.os }}-${{ runner.arch }}
-          path: |
-            dist/bin/
-            LICENSE-*
+          path: al.tar.gz
