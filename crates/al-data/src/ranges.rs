@@ -100,14 +100,24 @@ impl RangeCheck<'_> {
         let columns: Vec<_> = columns
             .filter_map(|(column, at)| Some((column.name.as_str(), column.range?, at)))
             .collect();
-        if let Some(way) = self.shift(&columns) {
+        let new = summarise(self.sample.view());
+        if let Some(way) = self.shift(&columns, &new) {
             return Some(format!(
                 "these rows are unlike the training rows, but would be like them if every feature's number were one {way}; number the features as in the training file"
             ));
         }
+        // One class may be narrow in some columns, but not in all.
+        let spreads = columns
+            .iter()
+            .map(|&(_, range, at)| new[at].deviation() / f64::from(range.deviation));
+        let spreads = Vec::from_iter(spreads.filter(|ratio| ratio.is_normal()));
+        let are_all_shrunk = self.sample.nrows() >= 2 * ENOUGH_ROWS
+            && spreads.len() >= 2
+            && spreads.iter().filter(|&&ratio| ratio < 0.2).count() * 10 >= spreads.len() * 9;
         let unlike: Vec<_> = (columns.iter())
             .filter_map(|&(name, range, at)| {
-                let example = range.misfit(self.sample.column(at), self.schema.0.n_rows)?;
+                let misfit = range.misfit(self.sample.column(at), self.schema.0.n_rows);
+                let example = misfit.or(are_all_shrunk.then_some(new[at].max))?;
                 Some((name, range, example))
             })
             .collect();
@@ -123,12 +133,11 @@ impl RangeCheck<'_> {
 
     /// Which way columns that go by number seem to be off by one, as when LIBSVM indices count
     /// from 0 in one file and from 1 in the other.
-    fn shift(&self, columns: &[(&str, Range, usize)]) -> Option<&'static str> {
+    fn shift(&self, columns: &[(&str, Range, usize)], new: &[Summary]) -> Option<&'static str> {
         let n_rows = self.sample.nrows();
         if self.schema.0.naming == Naming::Header || n_rows < ENOUGH_ROWS || columns.len() < 4 {
             return None;
         }
-        let new = summarise(self.sample.view());
         let misfit = |skip_trained: usize, skip_new: usize| {
             let pairs = columns[skip_trained..].iter().zip(&columns[skip_new..]);
             let gaps = pairs.map(|((_, range, _), &(.., at))| range.gap(&new[at]));
@@ -158,18 +167,14 @@ impl Range {
         };
         // Values in a larger unit may all fit into the low end of the range.
         let shrunk = || {
-            let [low, median, high] = quantiles(values, [0.0, 0.5, 1.0]);
-            (values.len() >= ENOUGH_ROWS && low < high && 100.0 * (high - low) < self.interquartile)
-                .then_some(median)
+            let [least, low, median, high, most] = quantiles(values, [0.0, 0.25, 0.5, 0.75, 1.0]);
+            let is_shrunk = low < high && 100.0 * (most - least) < self.interquartile;
+            (values.len() >= ENOUGH_ROWS && is_shrunk).then_some(median)
         };
         let width = self.max - self.min;
         // One wild row among several is no sign of other units, and a constant has no scale.
-        let at_least = if width > 0.0 {
-            values.len().min(3)
-        } else {
-            ENOUGH_ROWS
-        };
-        beyond(width, 0.05, at_least)
+        beyond(width, 0.05, values.len().min(3))
+            .filter(|_| width > 0.0)
             .or_else(|| beyond(0.0, 0.4, ENOUGH_ROWS))
             .or_else(shrunk)
     }

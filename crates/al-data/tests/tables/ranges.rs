@@ -38,6 +38,7 @@ fn other_units_are_named_by_column() {
     assert_eq!(named(table(300..400, |_| [0.001, 1.0])), [true, false]);
     assert_eq!(named(table(300..400, |_| [1.0, 0.001])), [false, true]);
     assert_eq!(named(table(301..302, |_| [1.0, 255.0])), [false, true]);
+    assert_eq!(named(table(300..400, |_| [0.1, 0.1])), [true, true]);
     let last_fifth = |row| [1.0, if row < 4000 { 1.0 } else { 100.0 }];
     assert_eq!(named(table(0..5000, last_fifth)), [false, true]);
 }
