@@ -8,8 +8,8 @@ use crate::segment::{border, middle_values};
 const MIN_ARM: isize = 6;
 const MAX_THICKNESS: isize = 3;
 
-/// A box has four corners. More right angles than that are a pattern, and the object's own.
-const MAX_MARKS: usize = 4;
+/// A box has four corners, and letters a few. More right angles than this are the object's own.
+const MAX_MARKS: usize = 16;
 
 /// A mark is pure black or white, which a coarse JPEG can move by this much.
 const MAX_FADE: u8 = 72;

@@ -104,16 +104,20 @@ impl Image {
     /// The image without what an instrument drew on it: a footer with a scale bar and text, and
     /// marks at the object's corners. It is this that an [`Extractor`](crate::Extractor) measures.
     pub fn without_annotations(&self) -> Cow<'_, Self> {
-        let picture = footer::picture_in(self).map(|[columns, rows]| self.cropped(columns, rows));
-        let has_footer = picture.is_some();
-        let mut image = picture.map_or(Cow::Borrowed(self), Cow::Owned);
-        let marks = CornerMark::find_all(&image);
-        // One right angle could be part of the object, unless a footer shows that marks are likely.
-        for mark in &marks {
-            if has_footer || marks.iter().any(|other| mark.faces(other)) {
-                mark.paint_out(image.to_mut());
-            }
+        let marks = CornerMark::find_all(self);
+        // Marks go first, since they would make the object's own rows look like print.
+        let unmarked = self.without(&marks);
+        if let Some([columns, rows]) = footer::picture_in(&unmarked) {
+            return Cow::Owned(unmarked.cropped(columns, rows));
         }
+        // With no footer to show that marks are likely, one right angle may be the object's own.
+        let is_paired = |mark: &&CornerMark| marks.iter().any(|other| mark.faces(other));
+        self.without(marks.iter().filter(is_paired))
+    }
+
+    fn without<'a>(&self, marks: impl IntoIterator<Item = &'a CornerMark>) -> Cow<'_, Self> {
+        let mut image = Cow::Borrowed(self);
+        (marks.into_iter()).for_each(|mark| mark.paint_out(image.to_mut()));
         image
     }
 

@@ -75,9 +75,10 @@ impl Store {
 impl Default for Store {
     /// The user's own: the folder in `AL_CACHE_DIR`, or else `al` in the user's cache folder.
     fn default() -> Self {
-        let named = std::env::var_os("AL_CACHE_DIR").filter(|value| !value.is_empty());
-        let folder = (named.map(PathBuf::from)).or_else(|| Some(dirs::cache_dir()?.join("al")));
-        folder.map_or_else(Self::none, Self::at)
+        match std::env::var("AL_CACHE_DIR") {
+            Ok(named) if !named.is_empty() => Self::at(&*shellexpand::tilde(&named)),
+            _ => dirs::cache_dir().map_or_else(Self::none, |caches| Self::at(caches.join("al"))),
+        }
     }
 }
 

@@ -17,3 +17,4 @@ mod simulating;
 mod training;
 #[cfg(feature = "browser-test")]
 mod webdriver;
+mod weights;

@@ -32,11 +32,7 @@ impl Embedder {
 /// The folder that an environment variable names. No shell expands a `~` that is set in quotes, in
 /// a container's settings or in a `.env` file.
 fn folder_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(std::env::var_os(name).filter(|value| !value.is_empty())?);
-    match path.strip_prefix("~") {
-        Ok(below) => Some(std::env::home_dir()?.join(below)),
-        Err(_) => Some(path),
-    }
+    variable(name).map(|value: String| shellexpand::tilde(&value).as_ref().into())
 }
 
 /// The value of an environment variable that is set and not empty.

@@ -1,9 +1,14 @@
-use al_image::{Error, FeatureSet, Image};
+use al_image::{BitDepth, Error, FeatureSet, Image};
 use image::ImageFormat::{Bmp, Png, Tiff};
-use image::{DynamicImage, GrayAlphaImage, GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
+use image::codecs::png::PngEncoder;
+use image::codecs::webp::WebPEncoder;
+use image::{
+    DynamicImage, GrayAlphaImage, GrayImage, ImageBuffer, ImageEncoder, Luma, Rgb, RgbImage,
+    imageops,
+};
 use ndarray::array;
 
-use crate::{JPEGS, PNG, encode, extract, flowcam, lossless_files};
+use crate::{JPEGS, PNG, encode, extract, flowcam, jpeg, lossless_files};
 
 fn features(file: &[u8]) -> Vec<f32> {
     extract(FeatureSet::Shape, &Image::decode(file).unwrap())
@@ -17,8 +22,12 @@ fn format_depth_and_channels_do_not_change_the_features() {
 }
 
 #[test]
-fn a_jpeg_gives_nearly_the_same_size_and_shape() {
-    for file in JPEGS {
+fn a_lossy_file_gives_nearly_the_same_size_and_shape() {
+    for file in [
+        JPEGS[0],
+        JPEGS[1],
+        include_bytes!("../data/flowcam-lossy.webp"),
+    ] {
         for (lossy, exact) in features(file).into_iter().zip(features(PNG)).take(4) {
             assert!(
                 (lossy - exact).abs() < 0.05,
@@ -31,13 +40,63 @@ fn a_jpeg_gives_nearly_the_same_size_and_shape() {
 #[test]
 fn fewer_bits_in_a_sixteen_bit_file_keep_their_contrast() {
     let grey = flowcam();
-    for white in [255, 4095] {
+    for white in [255, 1023, 4095, 16383] {
         let samples = grey
             .iter()
-            .map(|&grey| (u32::from(grey) * white / 255) as u16)
+            .map(|&grey| (u32::from(grey) * white).div_ceil(255) as u16)
             .collect();
         let deep = ImageBuffer::<Luma<u16>, Vec<_>>::from_raw(grey.width(), grey.height(), samples);
         assert_eq!(features(&encode(deep.unwrap(), Tiff)), features(PNG));
+    }
+}
+
+#[test]
+fn a_hot_pixel_does_not_change_the_bit_depth() {
+    let case: [&[u8]; 2] = [
+        include_bytes!("../data/version-1/a.tif"),
+        include_bytes!("../data/version-1/b_one_brighter_pixel.tif"),
+    ];
+    assert_eq!(
+        case.map(BitDepth::of_file),
+        [BitDepth::try_from(12).ok(); 2]
+    );
+    let mut colour = ImageBuffer::from_pixel(9, 9, Rgb([20_u16, 900, 20]));
+    colour.put_pixel(3, 3, Rgb([u16::MAX; 3]));
+    let depth = BitDepth::of_file(&encode(colour, Png));
+    assert_eq!(depth, BitDepth::try_from(10).ok());
+    assert_eq!(BitDepth::of_file(PNG), None);
+}
+
+/// EXIF data whose one entry is the orientation.
+fn exif(orientation: u8) -> Vec<u8> {
+    let entry = [0x12, 1, 3, 0, 1, 0, 0, 0, orientation, 0, 0, 0];
+    [b"II*\0\x08\0\0\0\x01\0", &entry[..], &[0; 4]].concat()
+}
+
+#[test]
+fn an_image_is_turned_as_its_exif_data_says() {
+    fn write(mut encoder: impl ImageEncoder, image: &GrayImage, orientation: u8) {
+        encoder.set_exif_metadata(exif(orientation)).unwrap();
+        image.write_with_encoder(encoder).unwrap();
+    }
+    // Whole blocks of one grey pass through JPEG unchanged.
+    let stored = GrayImage::from_fn(24, 16, |x, y| Luma([(x / 8 * 32 + y / 8 * 128) as u8]));
+    for (orientation, upright) in [
+        (1, stored.clone()),
+        (2, imageops::flip_horizontal(&stored)),
+        (3, imageops::rotate180(&stored)),
+        (6, imageops::rotate90(&stored)),
+        (8, imageops::rotate270(&stored)),
+        (77, stored.clone()),
+    ] {
+        let (mut png, mut webp) = (Vec::new(), Vec::new());
+        write(PngEncoder::new(&mut png), &stored, orientation);
+        write(WebPEncoder::new_lossless(&mut webp), &stored, orientation);
+        for file in [jpeg(&stored, 100, &exif(orientation)), png, webp] {
+            let shown = Image::decode(&file).unwrap().to_png();
+            let shown = image::load_from_memory(&shown).unwrap().into_luma8();
+            assert!(shown == upright, "orientation {orientation}");
+        }
     }
 }
 

@@ -1,9 +1,15 @@
-//! The one test that needs the network's weights, which it downloads on its first run.
+//! The only tests that need the network's weights, which they download on their first run.
 
 use al_image::{Extractor, FeatureSet, Image};
 use ndarray::{Array1, s};
 
 use crate::{JPEGS, PNG};
+
+#[test]
+fn version_1_keeps_its_embedding() {
+    // The instruction set can move a value in the third decimal.
+    crate::identity::assert_as_in_version_1(FeatureSet::Full, 0.003);
+}
 
 #[test]
 fn the_embedding_is_that_of_transformers() {

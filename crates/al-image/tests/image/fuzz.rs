@@ -4,7 +4,7 @@ use std::time::Instant;
 use std::{env, panic};
 
 use al_image::Image;
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -59,6 +59,25 @@ fn a_damaged_file_gives_an_error_or_finite_features() {
             }
         }
         Image::decode(&file).ok()
+    });
+}
+
+#[test]
+fn bars_and_right_angles_anywhere_give_finite_features() {
+    fuzz(|rng| {
+        let (height, width) = (rng.random_range(1..50), rng.random_range(1..50));
+        let mut pixels = Array2::from_elem((height, width), 255);
+        for _ in 0..rng.random_range(1..6) {
+            let (y, x) = (rng.random_range(0..height), rng.random_range(0..width));
+            let (length, grey) = (rng.random_range(1..30), *[0, 0, 200].choose(rng).unwrap());
+            pixels.slice_mut(s![y, x..width.min(x + length)]).fill(grey);
+            if rng.random() {
+                pixels
+                    .slice_mut(s![y..height.min(y + length), x])
+                    .fill(grey);
+            }
+        }
+        Some(Image::from_grey(pixels.view()).unwrap())
     });
 }
 

@@ -1,11 +1,13 @@
 //! Tests of al-image through its public interface.
 
+mod annotations;
 mod decoding;
 #[cfg(feature = "embedding")]
 mod embedding;
 mod features;
 mod folders;
 mod fuzz;
+mod identity;
 
 use std::io::Cursor;
 
@@ -33,6 +35,16 @@ fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     image.into().write_to(&mut bytes, format).unwrap();
     bytes.into_inner()
+}
+
+fn jpeg(image: &GrayImage, quality: u8, exif: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+    let segment = [b"Exif\0\0", exif].concat();
+    encoder.add_app_segment(1, &segment).unwrap();
+    let (width, height) = (image.width() as u16, image.height() as u16);
+    (encoder.encode(image, width, height, jpeg_encoder::ColorType::Luma)).unwrap();
+    bytes
 }
 
 /// The FlowCam image in every lossless format, depth and set of channels.

@@ -1,5 +1,6 @@
 //! The crate as a Rust program uses it. The `al` program's tests cover the rest.
 
+mod images;
 mod model_file;
 mod training;
 
