@@ -16,11 +16,11 @@ mod webdriver;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::sandbox::Sandbox;
 use crate::served::{Served, eventually, post};
-use crate::webdriver::Browser;
+use crate::webdriver::{Browser, Engine};
 
 /// Accepts the suggestions of 30 batches and gives each audit row the first class, 50 ms apart.
 /// An answer counts from its key until it shows as saved, and a batch from then until it is drawn.
@@ -34,9 +34,9 @@ const times = { answer: [], batch: [] };
 while (times.batch.length < 30) {
   await new Promise((resolve) => setTimeout(resolve, 50));
   const hasSuggestions = !document.getElementById("accept-all").hidden;
-  const key = hasSuggestions ? { key: "Enter", shiftKey: true } : { key: "1" };
   let start = performance.now();
-  document.body.dispatchEvent(new KeyboardEvent("keydown", { ...key, bubbles: true }));
+  if (hasSuggestions) document.getElementById("accept-all").click();
+  else document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "1", bubbles: true }));
   await until(() => !count(".saving"));
   times.answer.push(performance.now() - start);
   if (count(".item:not(.answered)")) continue;
@@ -54,8 +54,12 @@ fn main() {
     };
     let sandbox = Sandbox::new();
     std::fs::copy(&project, sandbox.path("p.al")).expect("the project can be read");
-    // Only a project of images has one.
-    _ = std::fs::copy(project + ".cache", sandbox.path("p.al.cache"));
+    // Only a project of images has these.
+    let features = [
+        project + ".features",
+        sandbox.path("p.al.features").display().to_string(),
+    ];
+    std::os::unix::fs::symlink(&features[0], &features[1]).expect("the sandbox takes links");
     let mut command = sandbox.command("label p.al --port 0");
     command.env_remove("AL_DINOV2_DIR");
 
@@ -67,7 +71,7 @@ fn main() {
     eventually("a model", || (batch()["is_current"] == true).then_some(()));
     println!("trained after {:.2?}", start.elapsed());
 
-    let browser = Browser::start(&sandbox);
+    let browser = Browser::start(Engine::Chromium, &sandbox);
     browser.open(&served.url);
     browser.expect("#batch .item", "");
     let times: BTreeMap<String, Vec<f64>> = serde_json::from_value(browser.run(SCRIPT)).unwrap();
@@ -80,5 +84,5 @@ fn main() {
             times.len()
         );
     }
-    assert_eq!(browser.errors(), [Value::Null; 0]);
+    assert_eq!(browser.errors(), [""; 0]);
 }

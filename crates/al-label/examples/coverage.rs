@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use al_data::{ReadOptions, Table};
-use al_label::{Estimate, Project, ProjectOptions, Status, Verdict};
+use al_label::{Interval, Project, ProjectOptions, Status, Verdict};
 use rayon::prelude::*;
 
 fn main() {
@@ -72,7 +72,7 @@ impl Study {
     /// Prints the figures, and holds each coverage to `least` and each common class to Wilson.
     fn check(&self, least: f64) {
         let covers =
-            |estimate: Estimate, truth| f64::from((estimate.low..=estimate.high).contains(&truth));
+            |estimate: Interval, truth| f64::from((estimate.low..=estimate.high).contains(&truth));
         let accuracy = |outcome: &Outcome| outcome.status.accuracy.unwrap();
         let coverage = self.mean(|it| covers(accuracy(it), it.accuracy));
         println!(
@@ -137,8 +137,8 @@ impl Outcome {
         }
     }
 
-    fn count(&self, class: &str) -> Estimate {
-        let unseen = Estimate {
+    fn count(&self, class: &str) -> Interval {
+        let unseen = Interval {
             value: 0.0,
             low: 0.0,
             high: self.status.unseen_at_most.unwrap(),

@@ -1,62 +1,98 @@
-// The list of classes: choosing, finding, adding, renaming and merging them.
+// The list of classes: choosing, finding and adding them.
 
-import { byId, coloured, count, html, toast } from "./dom.js";
-import { ask, picture, project, showProblem } from "./project.js";
+import { editClass, examples } from "./class-dialog.js";
+import { breakable, byId, coloured, count, html, setText, toast } from "./dom.js";
+import { typedName } from "./grid.js";
+import { ask, project } from "./project.js";
 
-// N, S, U and X are taken.
-const KEYS = "1234567890qwertyiopadfghjklzcvbm";
 const finder = byId("class-name");
+const rows = new Map();
 
 let currentGrid;
 let choices = [];
 let chosen = 0;
 
-export const classForKey = (key) => project.classes[KEYS.indexOf(key)];
+export const classForKey = (key) => project.classes.find((entry) => entry.key === key);
 
-export function examples(entry, limit) {
-  const objects = project.has_images ? entry.examples.slice(0, limit) : [];
-  const example = (object) => Object.assign(picture(object), { title: `Labelled ${entry.name}` });
-  return html("div", { className: "examples" }, objects.map(example));
-}
-
-export function give(choice) {
+export function give(label) {
   const grid = currentGrid();
-  grid?.give(grid.targets(), () => choice);
+  grid?.give(grid.targets(), () => label);
 }
 
 export function setUpClasses(gridOnShow) {
   currentGrid = gridOnShow;
-  project.addEventListener("change", list);
-  finder.oninput = () => list((chosen = 0));
+  project.addEventListener("change", () => {
+    // The list must hold still under a person who is choosing from it.
+    if (!typedName()) list();
+  });
+  finder.oninput = () => {
+    chosen = 0;
+    list();
+  };
   finder.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) list((chosen = Math.max(0, Math.min(choices.length - 1, chosen + step))));
+    if (step) {
+      event.preventDefault();
+      chosen = Math.max(0, Math.min(choices.length - 1, chosen + step));
+      highlight();
+    }
     if (event.key === "Escape") closeFinder();
   };
   byId("finder").onsubmit = (event) => {
     event.preventDefault();
-    if (finder.value.trim()) choices[chosen]();
+    takeTypedName();
   };
   byId("skip").onclick = () => give("skip");
 }
 
-function closeFinder() {
+export function takeTypedName() {
+  if (typedName()) choices[chosen].firstChild.onclick();
+}
+
+export function closeFinder() {
+  const wasFiltered = Boolean(finder.value);
   finder.value = "";
   finder.blur();
-  list();
+  if (wasFiltered) list();
+}
+
+// Case, accents and the marks between words make no difference to a search.
+function fold(name) {
+  return name.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_]+/g, " ").toLowerCase();
+}
+
+// Enter takes the first row, so that row is always the very name that was typed: its class, or else
+// a new one. Classes that only contain the name come after it.
+function search(typed) {
+  const wanted = fold(typed);
+  const place = (entry) => fold(entry.name).indexOf(wanted.split(" ")[0]);
+  const found = project.classes.filter((entry) => wanted.split(" ").every((word) => fold(entry.name).includes(word)));
+  found.sort((a, b) => (b.name === typed) - (a.name === typed) || place(a) - place(b) || a.name.length - b.name.length);
+  const isMeant = (entry) => fold(entry.name) === wanted;
+  const [meant, others] = [found.filter(isMeant).map(classRow), found.filter((entry) => !isMeant(entry)).map(classRow)];
+  const addOnly = row(() => ask("add-class", { name: typed }).catch(toast), html("span", {}, "Add without labelling"));
+  if (!meant.length) {
+    const text = html("span", { className: "name" }, "New class “", html("b", {}, breakable(typed)), "”");
+    return [currentGrid()?.cursor && row(() => give({ name: typed }), text), ...others, addOnly].filter(Boolean);
+  }
+  // Short codes such as `AA` and `Aa` are two classes.
+  const isKnown = found.some(({ name }) => name === typed || (typed.length > 4 && name.toLowerCase() === typed.toLowerCase()));
+  return [...meant, ...others, !isKnown && addOnly].filter(Boolean);
 }
 
 function list() {
-  const typed = finder.value.trim();
-  const place = (entry) => entry.name.toLowerCase().indexOf(typed.toLowerCase());
-  const found = project.classes.filter((entry) => place(entry) >= 0);
-  if (typed) found.sort((a, b) => place(a) - place(b) || a.name.length - b.name.length);
-  const rows = found.map(classRow);
-  if (typed && found[0]?.name.toLowerCase() !== typed.toLowerCase()) rows.push(...newClassRows(typed));
-  choices = rows.map((row) => row.firstChild.onclick);
-  byId("classes").replaceChildren(...rows);
-  byId("no-classes").hidden = rows.length > 0;
-  if (typed) rows[chosen]?.classList.add("chosen");
+  choices = typedName() ? search(typedName()) : project.classes.map(classRow);
+  const shown = byId("classes").children;
+  if (shown.length !== choices.length || choices.some((choice, index) => choice !== shown[index])) {
+    byId("classes").replaceChildren(...choices);
+  }
+  byId("no-classes").hidden = choices.length > 0;
+  highlight();
+}
+
+function highlight() {
+  choices.forEach((choice, index) => choice.classList.toggle("chosen", Boolean(typedName()) && index === chosen));
+  if (typedName()) choices[chosen].scrollIntoView({ block: "nearest" });
 }
 
 function row(action, parts, ...extras) {
@@ -64,51 +100,24 @@ function row(action, parts, ...extras) {
     action();
     closeFinder();
   };
-  return html("li", {}, html("button", { className: "give", onclick }, parts), ...extras);
+  return html("li", {}, html("button", { className: "give answers", onclick }, parts), ...extras);
 }
 
+// A row is kept for as long as it looks the same, so that a click on it outlasts an answer's reply.
 function classRow(entry) {
-  const parts = [
-    html("kbd", {}, KEYS[project.classes.indexOf(entry)]?.toUpperCase() ?? "·"),
-    examples(entry, 1).firstChild,
-    html("span", { className: "name", title: entry.name }, entry.name),
-    html("small", {}, count(entry.n_labelled)),
-  ];
-  const title = `Examples of ${entry.name}; rename or merge it`;
-  const more = html("button", { className: "edit", title, ariaLabel: title, onclick: () => edit(entry) }, "⋯");
-  return coloured(row(() => give({ class: entry.class }), parts, more), entry.class);
-}
-
-function newClassRows(name) {
-  const nTargets = currentGrid()?.targets().length;
-  const text = (words) => html("span", {}, words);
-  const add = () => ask("class", { add: { name } }).catch(showProblem);
-  const whom = nTargets > 1 ? `these ${nTargets}` : "this one";
-  return [
-    nTargets && row(() => give({ name }), text(`Add “${name}” and label ${whom}`)),
-    row(add, text("Add without labelling")),
-  ].filter(Boolean);
-}
-
-function edit(entry) {
-  const others = project.classes.filter((other) => other.class !== entry.class);
-  byId("class-title").textContent = `${entry.name} · ${count(entry.n_labelled)} labelled`;
-  byId("class-examples").replaceChildren(examples(entry, 12));
-  byId("class-problem").textContent = "";
-  byId("new-name").value = entry.name;
-  const options = others.map((other) => new Option(other.name, other.class));
-  byId("merge-into").replaceChildren(new Option("Choose a class", ""), ...options);
-  const submit = (change) => async (event) => {
-    event.preventDefault();
-    try {
-      await ask("class", change());
-      byId("class-dialog").close();
-      toast("Saved. Undo takes it back.");
-    } catch (error) {
-      byId("class-problem").textContent = error.message;
-    }
-  };
-  byId("rename").onsubmit = submit(() => ({ rename: { class: entry.class, name: byId("new-name").value } }));
-  byId("merge").onsubmit = submit(() => ({ merge: { class: entry.class, into: Number(byId("merge-into").value) } }));
-  byId("class-dialog").showModal();
+  const looks = JSON.stringify([entry.name, entry.key, entry.examples[0], project.pool_revision]);
+  if (rows.get(entry.class)?.looks !== looks) {
+    const parts = [
+      html("kbd", {}, entry.key?.toUpperCase() ?? "·"),
+      examples(entry, 1).firstChild,
+      html("span", { className: "name" }, breakable(entry.name)),
+      html("small"),
+    ];
+    const title = `Examples of ${entry.name}; rename or merge it`;
+    const more = html("button", { className: "edit", title, ariaLabel: title, onclick: () => editClass(entry.class) }, "⋯");
+    rows.set(entry.class, { looks, node: coloured(row(() => give({ class: entry.class }), parts, more), entry.class) });
+  }
+  const { node } = rows.get(entry.class);
+  setText(node.querySelector("small"), count(entry.n_labelled));
+  return node;
 }

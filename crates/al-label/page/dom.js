@@ -20,6 +20,15 @@ export function setText(node, text) {
   if (node && node.textContent !== text) node.textContent = text;
 }
 
+// A name in parts, so that a long one wraps between its words and is never cut short.
+export function breakable(name) {
+  return name.split(/(?<=[_<>/])/).flatMap((part, index) => (index ? [html("wbr"), part] : [part]));
+}
+
+export function setName(node, name) {
+  if (node.textContent !== name) node.replaceChildren(...breakable(name));
+}
+
 export const hint = (...text) => html("p", { className: "hint" }, ...text);
 export const notice = (title, ...text) => html("div", { className: "empty" }, html("h2", {}, title), hint(...text));
 export const count = (n) => Math.round(n).toLocaleString("en");
@@ -34,7 +43,8 @@ export function coloured(node, number) {
   return node;
 }
 
-export function toast(text) {
-  byId("toast").textContent = text;
+// Shows a text or an error for a moment.
+export function toast(news) {
+  byId("toast").textContent = news.message ?? news;
   byId("toast").animate({ opacity: [1, 1, 0], offset: [0, 0.9] }, 2500);
 }

@@ -1,81 +1,65 @@
-// Objects on show: their tiles or rows, the outline, the selection, and answering them.
+// Objects on show: the outline, the selection, and answering them.
 
-import { byId, coloured, html, setText, sureness } from "./dom.js";
-import { ask, classOf, picture, project, showProblem } from "./project.js";
+import { setBanner } from "./banner.js";
+import { byId, coloured, html } from "./dom.js";
+import { buildItems, paintItem } from "./items.js";
+import { Refusal, ask, project } from "./project.js";
 
-// Small images grow by this much at most, so that a speck still looks like one.
-const MAX_ENLARGEMENT = 2.5;
-
-export function answerName(answer) {
-  return answer === "skip" ? "Skipped" : (classOf(answer.class)?.name ?? "");
-}
+export const isZoomed = () => byId("zoom").open;
+export const typedName = () => byId("class-name").value.trim();
 
 export class Grid extends EventTarget {
   items = [];
   cursor = null;
   selection = new Set();
+  #isTouched = false;
 
-  // `isWanted` says which items the outline stops at after an answer.
-  constructor(root, isWanted) {
+  // `isWanted` says which items the outline stops at after an answer, and `accepted` what label
+  // Enter gives an item, if any.
+  constructor(root, { isWanted, accepted }) {
     super();
-    Object.assign(this, { root, isWanted });
+    Object.assign(this, { root, isWanted, accepted });
     project.addEventListener("change", () => this.paint());
   }
 
-  // Each group is `{ heading, items, class }`. `hasDoubts` makes room for the model's objections.
-  show(groups, hasDoubts = false) {
+  // Each group is `{ heading, items, class }`.
+  show(groups) {
     this.items = groups.flatMap((group) => group.items);
     this.selection.clear();
     this.root.classList.toggle("rows", !project.has_images);
     const section = (group) => {
-      const nodes = group.items.map((item) => this.build(item, hasDoubts));
-      const items = html("div", { className: "items" }, !project.has_images && columnNames(hasDoubts), nodes);
+      for (const item of group.items) item.groupClass = group.class;
       const heading = html("div", { className: "heading" }, group.heading);
-      return coloured(html("section", { className: "group" }, heading, items), group.class);
+      return coloured(html("section", { className: "group" }, heading, buildItems(group.items)), group.class);
     };
     this.root.replaceChildren(...groups.map(section));
+    for (const item of this.items) item.node.onclick = (event) => this.#click(item, event);
     this.point(this.items[0]);
+    this.#isTouched = false;
   }
 
-  build(item, hasDoubts) {
-    const verdict = html("div", { className: "verdict name" });
-    const doubt = hasDoubts && html("div", { className: "doubt name" });
-    const magnify = html("button", { className: "magnify", tabIndex: -1 }, "Zoom");
-    const parts = project.has_images
-      ? [html("div", { className: "picture" }, thumbnail(item)), verdict, doubt]
-      : [verdict, doubt, cells(item.id, item.values)];
-    const className = project.has_images ? "item tile" : "item row";
-    item.node = html("div", { className, title: item.id }, ...parts, magnify);
-    item.node.onclick = (event) => {
-      if (event.target !== magnify) return this.select(item, event.shiftKey);
-      this.point(item);
-      byId("zoom").showModal();
-    };
-    return item.node;
+  #click(item, event) {
+    if (event.target.closest(".doubt")) return this.give([item], () => item.dissent.label);
+    if (!event.target.closest(".magnify")) return this.select(item, event.shiftKey);
+    this.point(item);
+    this.dispatchEvent(new Event("magnify"));
   }
 
   paint() {
     for (const item of this.items) {
-      const { node, answer } = item;
-      node.classList.toggle("cursor", item === this.cursor);
-      node.classList.toggle("selected", this.selection.has(item));
-      node.classList.toggle("saving", item.nSaving > 0);
-      node.classList.toggle("answered", Boolean(answer));
-      const suggested = classOf(item.suggestion);
-      const open = suggested ? sureness(item.confidence) : "?";
-      const objection = suggested && !item.isSettled ? `${suggested.name}?` : "\u00a0";
-      setText(node.querySelector(".verdict"), item.nSaving ? "Saving…" : answer ? answerName(answer) : open);
-      setText(node.querySelector(".doubt"), objection);
-      coloured(node.querySelector(".verdict"), answer?.class);
+      item.node.classList.toggle("cursor", item === this.cursor);
+      item.node.classList.toggle("selected", this.selection.has(item));
+      paintItem(item);
     }
     this.dispatchEvent(new Event("paint"));
   }
 
   point(item) {
     this.cursor = item ?? null;
+    this.#isTouched = true;
     this.paint();
     // With the next frame, which lays the page out anyway, so that an answer is sent first.
-    requestAnimationFrame(() => this.cursor?.node.scrollIntoView({ block: "nearest", inline: "start" }));
+    requestAnimationFrame(() => this.cursor?.verdict.parentNode.scrollIntoView({ block: "nearest", inline: "nearest" }));
   }
 
   select(item, isRange) {
@@ -94,8 +78,12 @@ export class Grid extends EventTarget {
     this.paint();
   }
 
+  neighbour(by) {
+    return this.items[this.items.indexOf(this.cursor) + by];
+  }
+
   step(by) {
-    this.point(this.items[this.items.indexOf(this.cursor) + by] ?? this.cursor);
+    this.point(this.neighbour(by) ?? this.cursor);
   }
 
   // Moves to the nearest item on a line above (-1) or below (1).
@@ -105,7 +93,7 @@ export class Grid extends EventTarget {
     const distance = ({ node }) => {
       const to = node.getBoundingClientRect();
       const down = direction * (to.top - from.top);
-      return down > from.height / 2 ? 100 * down + Math.abs(to.left - from.left) : Infinity;
+      return down > Math.min(from.height, to.height) / 2 ? 100 * down + Math.abs(to.left - from.left) : Infinity;
     };
     const nearest = this.items.reduce((best, item) => (distance(item) < distance(best) ? item : best), this.cursor);
     this.point(nearest);
@@ -113,17 +101,21 @@ export class Grid extends EventTarget {
 
   // What a key or a click on a class applies to. The zoom shows one object, so it answers one.
   targets() {
-    return this.selection.size && !byId("zoom").open ? [...this.selection] : [this.cursor].filter(Boolean);
+    return this.selection.size && !isZoomed() ? [...this.selection] : [this.cursor].filter(Boolean);
+  }
+
+  acceptable(items) {
+    return items.filter((item) => !item.nSaving && this.accepted(item));
   }
 
   accept(items) {
-    const suggested = items.filter((item) => classOf(item.suggestion));
-    return this.give(suggested, (item) => ({ class: item.suggestion }));
+    return this.give(this.acceptable(items), this.accepted);
   }
 
   // The outline moves on at once, but an answer shows only when the server has it on disk.
-  async give(items, choose) {
+  async give(items, labelOf) {
     if (!items.length) return;
+    const answers = items.map((item) => ({ object: item.object, label: labelOf(item), seen: item.entry }));
     for (const item of items) {
       item.nSaving = (item.nSaving ?? 0) + 1;
       this.selection.delete(item);
@@ -132,11 +124,16 @@ export class Grid extends EventTarget {
     const onward = [...this.items.slice(start + 1), ...this.items.slice(0, start)];
     this.point(onward.find((item) => this.isWanted(item) && !item.nSaving));
     try {
-      const { answers } = await ask("answer", { answers: items.map((item) => [item.object, choose(item)]) });
-      items.forEach((item, index) => Object.assign(item, { answer: answers[index], isSettled: true }));
-      showProblem(project.problem);
+      const { standings, conflicts } = await ask("answer", { answers });
+      const isHeldBack = (item) => conflicts.some((conflict) => conflict.id === item.id);
+      items.forEach((item, index) => {
+        Object.assign(adopt(item, standings[index]), { isSettled: true, isUnsaved: false, isDisputed: isHeldBack(item) });
+      });
+      setBanner("answer", conflicts.map(describe).join(" "));
+      if (conflicts.length) this.cursor = items.find(isHeldBack);
     } catch (error) {
-      showProblem(`Not saved. ${error.message}`);
+      setBanner("answer", error instanceof Refusal && `Not saved: ${error.message}`);
+      for (const item of items) item.isUnsaved = true;
       this.cursor = items[0];
     }
     items.forEach((item) => item.nSaving--);
@@ -144,37 +141,27 @@ export class Grid extends EventTarget {
     this.dispatchEvent(new Event("answered"));
   }
 
-  // Tiles must not move once the person has begun to work on them.
+  // What is on show must not change once the person has begun to work on it.
   isUntouched() {
-    return this.cursor === (this.items[0] ?? null) && !this.selection.size && !byId("zoom").open;
+    const finder = byId("class-name");
+    return !this.#isTouched && !isZoomed() && !finder.value && document.activeElement !== finder;
   }
 
-  // Catches up with undos, merges, other tabs and the command line. Gives whether all are still there.
+  // Catches up with undos, merges, other tabs and the command line. Gives the server's reply.
   async refresh() {
     const items = this.items;
-    const { answers, is_any_gone } = await ask("look", { objects: items.map((item) => item.object) });
-    items.forEach((item, index) => (item.answer = answers[index]));
+    const reply = await ask("look", { objects: items.map((item) => item.object) });
+    items.forEach((item, index) => adopt(item, reply.standings[index]));
     this.paint();
-    return !is_any_gone;
+    return reply;
   }
 }
 
-function thumbnail(item) {
-  const image = picture(item.object, item.id);
-  image.onload = () => {
-    image.style.maxWidth = `${MAX_ENLARGEMENT * image.naturalWidth}px`;
-    image.style.maxHeight = `${MAX_ENLARGEMENT * image.naturalHeight}px`;
-  };
-  image.onerror = () => image.replaceWith("Missing or changed");
-  return image;
+// A suggestion is not taken over, since the person may be about to accept the one that they see.
+function adopt(item, { answer, entry, author, is_present }) {
+  return Object.assign(item, { answer, entry, author, is_present });
 }
 
-function cells(id, values) {
-  const cell = (text) => html("span", { className: "cell name", title: text }, text);
-  return [html("span", { className: "cell id name" }, id), ...values.slice(0, 40).map(cell)];
-}
-
-function columnNames(hasDoubts) {
-  const gaps = [html("span", { className: "verdict" }), hasDoubts && html("span", { className: "doubt" })];
-  return html("div", { className: "row columns" }, gaps, cells("id", project.columns));
+function describe({ id, author, theirs, yours }) {
+  return `${id}: ${author} has answered ${theirs} meanwhile, so ${yours} is not saved. Give it again to overrule that.`;
 }

@@ -1,111 +1,125 @@
-// Switches between the views, and gives keys their meaning.
+// Switches between the views, and runs what they all share.
 
-import { classForKey, give, setUpClasses } from "./classes.js";
-import { byId, count, html, toast } from "./dom.js";
+import { setBanner } from "./banner.js";
+import { setUpClasses } from "./classes.js";
+import { byId, count, html, setText, toast } from "./dom.js";
 import { exporting } from "./export.js";
+import { isZoomed, typedName } from "./grid.js";
+import { setUpKeys } from "./keys.js";
 import { label } from "./label.js";
 import { progress } from "./progress.js";
-import { ask, project, showProblem } from "./project.js";
+import { Refusal, ask, project } from "./project.js";
 import { review } from "./review.js";
-import { fillZoom } from "./zoom.js";
+import { closeZoom, fillZoom, openZoom } from "./zoom.js";
 
 const POLL_MS = 1000;
+// While a view is waiting for a fit.
+const QUICK_POLL_MS = 125;
+const TILE_PX = { least: 72, usual: 104, most: 420, step: 1.2 };
+
 const views = { label, review, progress, export: exporting };
-const zoom = byId("zoom");
 let view;
+let lastPoll = 0;
+
+// A failure that is no refusal has its banner already.
+async function watched(work) {
+  try {
+    await work;
+    setBanner("view");
+  } catch (error) {
+    setBanner("view", error instanceof Refusal && error.message);
+  }
+}
 
 function route() {
   const name = Object.keys(views).find((each) => location.hash === `#${each}`) ?? "label";
   view = views[name];
+  closeZoom();
   for (const each of Object.keys(views)) byId(`${each}-view`).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
   document.querySelector("aside").hidden = !view.grid;
-  view.open().catch(showProblem);
+  watched(view.open());
 }
 
 async function poll() {
-  if (!document.hidden) await view.poll().catch(showProblem);
-  setTimeout(poll, POLL_MS);
+  if (!document.hidden && (view.isWaiting?.() || performance.now() - lastPoll > POLL_MS)) {
+    await watched(view.poll());
+    lastPoll = performance.now();
+  }
+  setTimeout(poll, QUICK_POLL_MS);
 }
 
-async function undo() {
+// The next key is for what came back, and not for a selection from before.
+async function toggle(path, verb) {
+  view.grid?.clearSelection();
   try {
-    const { description, objects } = await ask("undo", () => ({ entry: project.last_action?.entry ?? null }));
-    toast(`Undid ${description}`);
-    await view.undone(objects);
+    const { description, objects } = await ask(path);
+    toast(`${verb} ${description}`);
+    setBanner("answer");
+    await view.toggled(objects);
   } catch (error) {
-    toast(error.message);
+    toast(error);
   }
 }
 
-function resizeTiles(factor) {
-  const size = Math.max(72, Math.min(320, (localStorage.tileSize ?? 104) * factor));
-  localStorage.tileSize = size;
-  document.documentElement.style.setProperty("--tile", `${Math.round(size)}px`);
-}
+const commands = {
+  undo: () => toggle("undo", "Undid"),
+  redo: () => toggle("redo", "Redid"),
+  resize(steps) {
+    const size = (localStorage.tileSize ?? TILE_PX.usual) * TILE_PX.step ** steps;
+    localStorage.tileSize = Math.max(TILE_PX.least, Math.min(TILE_PX.most, size));
+    document.documentElement.style.setProperty("--size", Math.round(localStorage.tileSize));
+  },
+};
 
-function actionFor(event) {
-  const { grid } = view;
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey) return key === "z" && !event.shiftKey && !event.altKey && undo;
-  if (key === "u") return undo;
-  if (key === "?") return byId("help").onclick;
-  if (!grid) return null;
-  // On some keyboards the digits need Shift, so they go by their place.
-  const entry = classForKey(event.code.match(/^Digit(\d)$/)?.[1] ?? key);
-  if (entry) return () => give({ class: entry.class });
-  const find = () => {
-    zoom.close();
-    byId("class-name").focus();
-  };
-  return {
-    enter: () => (event.shiftKey ? zoom.open || view.acceptAll?.() : grid.accept(grid.targets())),
-    s: () => give("skip"),
-    n: find,
-    "/": find,
-    x: () => grid.cursor && grid.select(grid.cursor, false),
-    " ": () => (zoom.open ? zoom.close() : grid.cursor && zoom.showModal()),
-    escape: () => (zoom.open ? zoom.close() : grid.clearSelection()),
-    arrowleft: () => grid.step(-1),
-    arrowright: () => grid.step(1),
-    arrowup: () => grid.stepLine(-1),
-    arrowdown: () => grid.stepLine(1),
-    "+": () => resizeTiles(1.2),
-    "=": () => resizeTiles(1.2),
-    "-": () => resizeTiles(1 / 1.2),
-  }[key];
-}
+// The first click of a double one gives an answer, and whatever is under the second was never seen.
+let hasAnswered = false;
+document.addEventListener(
+  "click",
+  (event) => {
+    // A button that was clicked gives the keys back, or Enter would press it again.
+    if (event.detail) event.target.closest("button, a")?.blur();
+    if (event.detail > 1 && hasAnswered) event.stopPropagation();
+    else hasAnswered = Boolean(event.target.closest(".answers"));
+  },
+  { capture: true },
+);
 
-document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, select") || document.querySelector("dialog[open]:not(#zoom)");
-  const isPressing = !zoom.open && event.target.matches("button, a") && ["Enter", " "].includes(event.key);
-  const action = !isTyping && !isPressing && actionFor(event);
-  if (!action) return;
-  event.preventDefault();
-  // A key that is held down must not run through a batch.
-  if (!event.repeat || event.key.startsWith("Arrow")) action();
+// Selecting objects does not interrupt a name that is being typed.
+document.querySelector("main").addEventListener("mousedown", (event) => {
+  if (typedName() && event.target.closest(".item")) event.preventDefault();
 });
-
-// A button that was clicked gives the keys back, or Enter would press it again.
-document.addEventListener("click", (event) => event.detail && event.target.closest("button, a")?.blur());
 
 project.addEventListener("change", () => {
   document.title = `${project.name} · al`;
   byId("name").textContent = project.name;
   byId("pool").textContent = project.pool;
+  byId("author").textContent = project.author;
   byId("count").replaceChildren(html("b", {}, count(project.n_labelled)), ` of ${count(project.n_rows)} labelled`);
-  byId("undo").disabled = !project.last_action;
-  byId("undo").title = project.last_action ? `Undo ${project.last_action.description}` : "";
+  for (const [id, verb] of [["undo", "Undo"], ["redo", "Redo"]]) {
+    Object.assign(byId(id), { disabled: !project[id], title: project[id] ? `${verb} ${project[id]}` : "" });
+  }
+  for (const sizes of document.querySelectorAll(".sizes")) sizes.hidden = !project.has_images;
 });
 
-for (const { grid } of [label, review]) {
-  grid.addEventListener("paint", () => zoom.open && view.grid === grid && fillZoom(grid.cursor));
+for (const [name, { grid }] of Object.entries({ label, review })) {
+  const [clear, smaller, larger] = byId(`${name}-view`).querySelectorAll(".clear, .sizes button");
+  clear.onclick = () => grid.clearSelection();
+  smaller.onclick = () => commands.resize(-1);
+  larger.onclick = () => commands.resize(1);
+  grid.addEventListener("magnify", () => openZoom(grid));
+  grid.addEventListener("paint", () => {
+    clear.hidden = !grid.selection.size;
+    setText(clear.firstChild, `Clear ${grid.selection.size} selected `);
+    if (isZoomed() && view.grid === grid) fillZoom(grid);
+  });
 }
-zoom.addEventListener("beforetoggle", () => fillZoom(view.grid?.cursor));
-byId("undo").onclick = undo;
+byId("undo").onclick = commands.undo;
+byId("redo").onclick = commands.redo;
 byId("help").onclick = () => byId("help-dialog").showModal();
 addEventListener("hashchange", route);
 setUpClasses(() => view.grid);
-resizeTiles(1);
+setUpKeys(() => view, commands);
+commands.resize(0);
 route();
-setTimeout(poll, POLL_MS);
+setTimeout(poll, QUICK_POLL_MS);

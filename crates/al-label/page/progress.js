@@ -1,12 +1,12 @@
 // The view that answers "can I stop?" and "what is in my sample?".
 
-import { byId, coloured, count, hint, html, percent, svg } from "./dom.js";
+import { breakable, byId, coloured, count, hint, html, percent, svg } from "./dom.js";
 import { ask, project } from "./project.js";
 
 let shown;
 
 async function load() {
-  const { status, is_current } = await ask("status", {});
+  const { status, is_current } = await ask("status");
   const state = JSON.stringify([status, is_current]);
   if (state === shown) return;
   shown = state;
@@ -66,7 +66,7 @@ function abundances({ classes, unclear, n_rows, n_skipped }) {
     const bar = svg("svg", {}, svg("rect", { width: along(best), height: 14, rx: 2 }));
     if (corrected) bar.append(svg("line", { x1: along(corrected.low), x2: along(corrected.high), y1: 7, y2: 7 }));
     const cells = [
-      [html("span", { className: "dot" }), name],
+      [html("span", { className: "dot" }), ...breakable(name)],
       count(n_labelled),
       n_raw == null ? "–" : count(n_raw),
       corrected ? html("b", {}, count(corrected.value)) : "–",
@@ -79,4 +79,4 @@ function abundances({ classes, unclear, n_rows, n_skipped }) {
   });
 }
 
-export const progress = { open: load, poll: load, undone: load };
+export const progress = { open: load, poll: load, toggled: load };

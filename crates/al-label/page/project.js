@@ -1,46 +1,67 @@
 // The project as the server last described it, and the requests that change it.
 
-import { byId, html } from "./dom.js";
+import { setBanner } from "./banner.js";
+import { html } from "./dom.js";
+import { tab } from "./tab.js";
 
-export const project = Object.assign(new EventTarget(), { classes: [], columns: [], revision: -1 });
+// A request that takes longer than this has met a program that is stopped or stuck.
+const PATIENCE_MS = 3000;
+const UNREACHABLE = "The al program is not running. Start it again; every answer shown as saved is safe.";
+const HUNG = "The al program is not responding. An answer is not saved while it says “Saving…”.";
+
+export const project = Object.assign(new EventTarget(), { classes: [], columns: [] });
 export const classOf = (number) => project.classes.find((entry) => entry.class === number);
+export const labelName = (label) => (label === "skip" ? "Skipped" : (classOf(label?.class)?.name ?? ""));
 
 // Naming the project keeps this page from answering into another one that is served here later.
-const address = (path) => (project.identity ? `${path}?project=${project.identity}` : path);
-export const picture = (object, alt = "") => html("img", { src: address(`image/${object}`), alt, draggable: false });
+function address(path, query) {
+  const known = Object.entries({ project: project.identity, ...query }).filter(([, value]) => value != null);
+  return `${path}?${new URLSearchParams(known)}`;
+}
 
-const UNREACHABLE = "The al program is not running. Start it again; every answer shown as saved is safe.";
+export function picture(object, alt = "") {
+  return html("img", { src: address(`image/${object}`, { pool: project.pool_revision }), alt, draggable: false });
+}
+
+// The request was understood, and cannot be met. Any other failure lasts, and has its own banner.
+export class Refusal extends Error {}
 
 export async function send(path, body) {
   const options = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(address(`api/${path}`), options).catch(() => Promise.reject(new Error(UNREACHABLE)));
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+  const response = await fetch(address(`api/${path}`, { tab, revision: project.revision }), options).catch(() => null);
+  if (response?.ok) return response;
+  const problem = response ? await response.text() : UNREACHABLE;
+  throw response?.status === 409 ? new Refusal(problem) : new Error(problem);
 }
 
 let latest = Promise.resolve();
 
 // Requests go one after another, so that quick keys reach the log in the order they were pressed.
-// `body` may be a function, to be evaluated when its turn comes.
-export function ask(path, body) {
-  const reply = latest.then(async () => {
-    const { summary, ...rest } = await (await send(path, typeof body === "function" ? body() : body)).json();
-    if (byId("problem").textContent === UNREACHABLE) showProblem(null);
-    if (summary) adopt(summary);
-    return rest;
-  });
+export function ask(path, body = {}) {
+  const reply = latest.then(() => exchange(path, body));
   latest = reply.catch(() => {});
   return reply;
 }
 
-function adopt(summary) {
-  const isChanged = summary.revision !== project.revision;
-  if (summary.problem !== project.problem) showProblem(summary.problem);
-  Object.assign(project, summary);
-  if (isChanged) project.dispatchEvent(new Event("change"));
+async function exchange(path, body) {
+  const timer = setTimeout(setBanner, PATIENCE_MS, "silence", HUNG);
+  try {
+    const { summary, ...rest } = await (await send(path, body)).json();
+    setBanner("failure");
+    adopt(summary);
+    return rest;
+  } catch (error) {
+    if (!(error instanceof Refusal)) setBanner("failure", error.message);
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    setBanner("silence");
+  }
 }
 
-export function showProblem(problem) {
-  byId("problem").textContent = problem?.message ?? problem ?? "";
-  byId("problem").hidden = !problem;
+function adopt(summary) {
+  const isChanged = summary.revision !== project.revision;
+  if (summary.problem !== project.problem) setBanner("fitting", summary.problem);
+  Object.assign(project, summary);
+  if (isChanged) project.dispatchEvent(new Event("change"));
 }

@@ -1,59 +1,105 @@
 // The view of the labels given so far, with the likely mistakes first.
+//
+// The list is fetched once and then holds still, so that answering moves nothing to another page.
 
-import { byId, count, html, notice } from "./dom.js";
+import { byId, count, html, notice, setText, toast } from "./dom.js";
 import { Grid } from "./grid.js";
-import { ask, project, showProblem } from "./project.js";
+import { ask, project } from "./project.js";
 
 const PAGE_SIZE = 60;
-const grid = new Grid(byId("given"), () => true);
+// Enter confirms the label that an object shows.
+const grid = new Grid(byId("given"), { isWanted: () => true, accepted: (item) => item.answer });
 const filter = byId("review-filter");
 
+let listing = { objects: [], doubts: [], is_ranked: true };
+// The ranked list, if it came while the person was at work on the unranked one.
+let ranked;
 let offset = 0;
-let isRanked = false;
+let filterNames;
 
 function listFilters() {
+  const classes = project.classes.toSorted((a, b) => a.name.localeCompare(b.name));
+  const names = JSON.stringify(classes.map((entry) => [entry.class, entry.name]));
+  if (names === filterNames) return;
+  filterNames = names;
   const { value } = filter;
-  const option = (text, answer) => new Option(text, JSON.stringify(answer));
-  const classes = project.classes.map((entry) => option(entry.name, { class: entry.class }));
-  filter.replaceChildren(option("All classes", null), ...classes, option("Skipped", "skip"));
+  const option = (text, label) => new Option(text, JSON.stringify(label));
+  const options = classes.map((entry) => option(entry.name, { class: entry.class }));
+  filter.replaceChildren(option("All classes", null), ...options, option("Skipped", "skip"));
   filter.value = value;
   filter.selectedIndex = Math.max(0, filter.selectedIndex);
 }
 
-async function load(start) {
-  const query = { answer: JSON.parse(filter.value || "null"), offset: start, size: PAGE_SIZE };
-  const { items, n_items, is_ranked } = await ask("review", query);
-  [offset, isRanked] = [start, is_ranked];
-  const doubted = items.filter((item) => item.suggestion != null);
-  const others = items.filter((item) => item.suggestion == null);
+const fetchListing = (since) => ask("review", { only: JSON.parse(filter.value || "null"), since });
+
+async function begin(list) {
+  [listing, ranked] = [list, null];
+  await turnTo(0);
+}
+
+async function turnTo(start) {
+  const objects = listing.objects.slice(start, start + PAGE_SIZE);
+  const { items } = await ask("items", { objects });
+  offset = start;
+  for (const item of items) {
+    Object.assign(item, { dissent: listing.doubts[start + objects.indexOf(item.object)], suggestion: null });
+  }
   const group = (members, title, text) => ({
     items: members,
-    heading: [html("h2", { className: "name" }, title), html("span", { className: "hint name" }, text)],
+    heading: [html("h2", {}, title), html("span", { className: "hint" }, text)],
   });
   const groups = [
-    group(doubted, "Worth a second look", "a model that never saw these labels disagrees"),
-    group(others, doubted.length ? "The others" : "Answers", "newest first"),
+    group(items.filter((item) => item.dissent), "Worth a second look", "another person, or a model that never saw the label, disagrees"),
+    group(items.filter((item) => !item.dissent), listing.doubts.length ? "The others" : "Answers", "newest first"),
   ];
-  grid.show(groups.filter((each) => each.items.length), doubted.length > 0);
+  grid.show(groups.filter((each) => each.items.length));
   if (!items.length) grid.root.append(notice("Nothing to review", "Your answers will be listed here."));
-  const range = `${count(offset + 1)}–${count(offset + items.length)} of ${count(n_items)}.`;
-  const state = isRanked ? "A class's key corrects or confirms a label." : "Still looking for likely mistakes…";
-  byId("review-hint").textContent = items.length ? `${range} ${state}` : "";
-  byId("review-back").disabled = offset === 0;
-  byId("review-next").disabled = offset + items.length >= n_items;
+  describe();
 }
+
+function describe() {
+  const total = listing.objects.length;
+  const end = Math.min(total, offset + PAGE_SIZE);
+  const isLooking = !listing.is_ranked && !ranked && !project.problem;
+  const state = isLooking ? "Still looking for likely mistakes…" : "Enter confirms a label, and a class's key corrects it.";
+  setText(byId("review-hint"), total ? `${count(offset + 1)}–${count(end)} of ${count(total)}. ${state}` : "");
+  byId("review-back").disabled = offset === 0;
+  byId("review-next").disabled = end >= total;
+  byId("review-ranked").hidden = !ranked?.doubts.length;
+}
+
+const open = async () => begin(await fetchListing());
 
 project.addEventListener("change", listFilters);
 filter.onchange = () => {
   filter.blur();
-  load(0).catch(showProblem);
+  open().catch(toast);
 };
-byId("review-back").onclick = () => load(Math.max(0, offset - PAGE_SIZE)).catch(showProblem);
-byId("review-next").onclick = () => load(offset + PAGE_SIZE).catch(showProblem);
+byId("review-back").onclick = () => turnTo(Math.max(0, offset - PAGE_SIZE)).catch(toast);
+byId("review-next").onclick = () => turnTo(offset + PAGE_SIZE).catch(toast);
+byId("review-ranked").onclick = () => fetchListing(listing.since).then(begin).catch(toast);
 
 export const review = {
   grid,
-  open: () => load(0),
-  poll: () => (!isRanked && grid.isUntouched() ? load(offset) : grid.refresh()),
-  undone: () => grid.refresh(),
+  open,
+  isWaiting: () => !listing.is_ranked && !ranked,
+
+  async poll() {
+    await grid.refresh();
+    if (!this.isWaiting()) return;
+    const unranked = listing;
+    const list = await fetchListing(listing.since);
+    if (list.is_ranked && listing === unranked) {
+      if (grid.isUntouched() && offset === 0) return begin(list);
+      ranked = list;
+    }
+    describe();
+  },
+
+  async toggled(objects) {
+    await grid.refresh();
+    const touched = grid.items.filter((item) => objects.includes(item.object));
+    for (const item of touched) item.isSettled = false;
+    grid.point(touched[0] ?? grid.cursor);
+  },
 };

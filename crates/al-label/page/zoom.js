@@ -1,23 +1,54 @@
-// The outlined object at full size, beside examples of its class.
+// The outlined object at full size, with all that the pool says of it and examples of its class.
+// It covers the grid and leaves the list of classes working.
 
-import { examples } from "./classes.js";
-import { byId, hint, html, sureness } from "./dom.js";
-import { answerName } from "./grid.js";
-import { classOf, picture, project } from "./project.js";
+import { examples } from "./class-dialog.js";
+import { byId, html, setName, setText } from "./dom.js";
+import { verdictOf } from "./items.js";
+import { ask, classOf, picture, project } from "./project.js";
 
+const zoom = byId("zoom");
 let shown;
+let shownClass;
 
-export function fillZoom(item) {
+export const closeZoom = () => zoom.close();
+
+export function openZoom(grid) {
+  if (!grid.cursor) return;
+  zoom.show();
+  // The dialog gives the keys to its first button, where Space and Enter would press it.
+  document.activeElement.blur();
+  byId("zoom-back").onclick = () => grid.step(-1);
+  byId("zoom-next").onclick = () => grid.step(1);
+  byId("zoom-accept").onclick = () => grid.accept(grid.targets());
+  fillZoom(grid);
+}
+
+export function fillZoom(grid) {
+  if (!grid.items.length) return closeZoom();
+  const item = grid.cursor;
+  // Between a batch's last answer and the next batch, there is nothing that a key could label.
+  zoom.classList.toggle("waiting", !item);
   if (!item) return;
-  if (item !== shown) {
-    shown = item;
-    byId("zoom-id").textContent = item.id;
-    byId("zoom-body").replaceChildren(project.has_images ? image(item) : values(item));
-  }
-  const entry = classOf(item.answer?.class ?? item.suggestion);
-  const state = item.answer ? answerName(item.answer) : entry ? `${entry.name}? ${sureness(item.confidence)}` : "No suggestion";
-  const text = html("div", {}, html("h2", {}, state), hint("Class keys and arrows work here too."));
-  byId("zoom-foot").replaceChildren(text, entry ? examples(entry, 5) : "");
+  if (item !== shown) showObject(item);
+  setText(byId("zoom-place"), `${grid.items.indexOf(item) + 1} of ${grid.items.length}`);
+  setName(byId("zoom-verdict"), verdictOf(item).replace(/^\?$/, "No suggestion"));
+  byId("zoom-back").disabled = !grid.neighbour(-1);
+  byId("zoom-next").disabled = !grid.neighbour(1);
+  byId("zoom-accept").hidden = !grid.accepted(item);
+  const entry = classOf(item.answer ? item.answer.class : item.suggestion);
+  if (entry !== shownClass) byId("zoom-examples").replaceChildren(entry ? examples(entry, 5) : "");
+  shownClass = entry;
+}
+
+async function showObject(item) {
+  shown = item;
+  byId("zoom-id").textContent = item.id;
+  const facts = html("dl");
+  byId("zoom-body").replaceChildren(project.has_images ? image(item) : "", facts);
+  const { columns, cells, sample } = await ask("cells", { object: item.object }).catch(() => ({}));
+  const pairs = (cells ?? []).map((cell, column) => [columns[column], cell]);
+  const pair = ([name, text]) => html("div", {}, html("dt", {}, name), html("dd", {}, text));
+  facts.append(...(sample ? [["Sample", sample], ...pairs] : pairs).map(pair));
 }
 
 function image(item) {
@@ -26,7 +57,4 @@ function image(item) {
   return node;
 }
 
-function values(item) {
-  const pair = (name, index) => [html("dt", {}, name), html("dd", {}, item.values[index])];
-  return html("dl", {}, project.columns.flatMap(pair));
-}
+byId("zoom-close").onclick = closeZoom;

@@ -1,6 +1,7 @@
 //! Everything that can go wrong in a project.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 /// The result of this crate's fallible functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -10,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// There is no file where a project was expected.
-    #[error("{}: there is no such project; `al init` or `al label` creates one", .0.display())]
+    #[error("{}: there is no such project", .0.display())]
     NoProject(PathBuf),
     /// The file is something else.
     #[error("{}: this is not a labelling project", .0.display())]
@@ -28,51 +29,70 @@ pub enum Error {
         /// The latest format that this version reads.
         supported: i32,
     },
-    /// An entry of the log cannot be read, or contradicts those before it.
-    #[error("{}: the project is damaged at entry {entry} ({problem})", path.display())]
+    /// The file cannot be read, or contradicts itself.
+    #[error("{}: the project is damaged ({problem}); restore it from a copy", path.display())]
     Damaged {
         /// The project file.
         path: PathBuf,
-        /// The entry's number, from 1.
-        entry: i64,
-        /// What is wrong with it.
+        /// What is wrong with it, and where.
         problem: String,
+    },
+    /// The file of an open project is no longer at its path.
+    #[error("{} has been moved or deleted; nothing was changed", .0.display())]
+    Vanished(PathBuf),
+    /// A file with another history has taken the place of an open project's.
+    #[error(
+        "{} was replaced by another version while it was open, so nothing more is saved; the \
+         answers given here are in {}",
+        path.display(),
+        rescued.display()
+    )]
+    Replaced {
+        /// The project's path.
+        path: PathBuf,
+        /// A new file that holds the project as it was before.
+        rescued: PathBuf,
     },
     /// SQLite failed, as it does on a full disk.
     #[error("{}: {problem}; nothing was changed", path.display())]
     Storage {
         /// The project file.
         path: PathBuf,
-        /// SQLite's message.
+        /// What happened.
         problem: String,
     },
     /// The pool is neither where it was nor in the same place relative to the project.
-    #[error(
-        "the pool is no longer at {}; say where it is with `al init POOL --project {}`",
-        pool.display(),
-        project.display()
-    )]
+    #[error("the pool is no longer at {}", pool.display())]
     PoolMissing {
         /// Where the pool was last seen.
         pool: PathBuf,
         /// The project file.
         project: PathBuf,
     },
-    /// Ids in the pool now name other objects, or none of the project's objects is in it.
-    #[error(
-        "{}: the pool has changed: {problem}. Restore it, or run `al init` on it with \
-         --accept-changes, which keeps each label with the content that it was given to",
-        pool.display()
-    )]
+    /// The pool of an existing project is not UTF-8, and the project knows no other encoding.
+    #[error("{cause}")]
+    PoolEncoding {
+        /// Where that shows.
+        cause: Box<al_model::Error>,
+        /// The project file.
+        project: PathBuf,
+    },
+    /// The pool has changed so much that it is unclear which object is which.
+    #[error("{}: the pool has changed: {problem}", pool.display())]
     PoolChanged {
         /// The pool.
         pool: PathBuf,
         /// What differs.
         problem: String,
     },
-    /// A request that cannot be met, with the reason and what would be accepted.
-    #[error("{0}")]
-    Refused(String),
+    /// A request that cannot be met.
+    #[error("{problem}")]
+    Refused {
+        /// The reason, and what would be accepted.
+        problem: String,
+        /// What to do, if that depends on the interface.
+        remedy: Option<Remedy>,
+    },
     /// A file or socket could not be used.
     #[error("{what}: {cause}")]
     Io {
@@ -95,19 +115,92 @@ pub enum Error {
     Loop(#[from] al_loop::Error),
 }
 
+/// What the user can do about an [`Error`]. Each interface puts it in its own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// Create the project, with [`Project::init`](crate::Project::init).
+    CreateProject,
+    /// Call [`Project::init`](crate::Project::init) for this project, with its pool's new place.
+    LocatePool(PathBuf),
+    /// Call [`Project::init`](crate::Project::init) for this project, with its pool's encoding.
+    SetEncoding(PathBuf),
+    /// Restore the pool, or open it with [`Changes::Accept`](crate::Changes::Accept).
+    AcceptChanges,
+    /// Ask for questions again, with [`Project::next`](crate::Project::next).
+    NewSheet,
+    /// Look up the classes, with [`Project::classes`](crate::Project::classes).
+    ListClasses,
+}
+
 impl Error {
-    pub(crate) fn io(what: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
+    /// What the user can do, if the message does not say so.
+    pub fn remedy(&self) -> Option<Remedy> {
+        match self {
+            Self::NoProject(_) => Some(Remedy::CreateProject),
+            Self::PoolMissing { project, .. } => Some(Remedy::LocatePool(project.clone())),
+            Self::PoolEncoding { project, .. } => Some(Remedy::SetEncoding(project.clone())),
+            Self::PoolChanged { .. } => Some(Remedy::AcceptChanges),
+            Self::Refused { remedy, .. } => remedy.clone(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn io(what: impl Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io {
             what: what.to_string(),
             cause,
         }
     }
+
+    pub(crate) fn refused(problem: String) -> Self {
+        Self::Refused {
+            problem,
+            remedy: None,
+        }
+    }
+
+    pub(crate) fn damaged(path: &Path, problem: impl Display) -> Self {
+        Self::Damaged {
+            path: path.into(),
+            problem: problem.to_string(),
+        }
+    }
+
+    pub(crate) fn damaged_at(path: &Path, entry: usize, problem: impl Display) -> Self {
+        Self::damaged(path, format_args!("entry {entry}: {problem}"))
+    }
+
+    /// Says that reading the pool of the existing `project` went wrong, where that changes the remedy.
+    pub(crate) fn in_pool_of(self, project: &Path) -> Self {
+        let encoding = al_model::Remedy::Table(al_data::Remedy::SetEncoding);
+        match self {
+            Self::Model(cause) if cause.remedy() == Some(encoding) => Self::PoolEncoding {
+                cause: cause.into(),
+                project: project.into(),
+            },
+            other => other,
+        }
+    }
+
+    /// Says in which file or row a refusal arose.
+    pub(crate) fn at(self, place: impl Display) -> Self {
+        match self {
+            Self::Refused { problem, remedy } => Self::Refused {
+                problem: format!("{place}: {problem}"),
+                remedy,
+            },
+            other => other,
+        }
+    }
 }
 
-/// Returns [`Error::Refused`] with a formatted message.
+/// Returns [`Error::Refused`] with a formatted message, which a remedy and `=>` may precede.
 macro_rules! refuse {
+    ($remedy:path => $($message:tt)*) => {
+        return Err($crate::Error::Refused { problem: format!($($message)*), remedy: Some($remedy) })
+    };
     ($($message:tt)*) => {
-        return Err($crate::Error::Refused(format!($($message)*)))
+        return Err($crate::Error::refused(format!($($message)*)))
     };
 }
 pub(crate) use refuse;

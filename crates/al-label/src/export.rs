@@ -3,23 +3,32 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use al_data::{AnnotationStatus, CsvRow, CsvWriter, EcoTaxaWriter};
-use al_loop::{ClassId, Labels, RowId};
+use al_data::{AnnotationStatus, CsvRow, CsvWriter, EcoTaxaWriter, class_key};
+use al_loop::{ClassId, Labels, Prediction, Probabilities, RowId};
 use al_model::Model;
+use ndarray::Array2;
 use serde::Serialize;
 
 use crate::error::refuse;
-use crate::evidence::Evidence;
-use crate::recipe::Fitted;
+use crate::learning::model_of;
+use crate::pool::Naming;
+use crate::snapshot::{Credit, Snapshot};
 use crate::{Error, Result};
 
 /// A class for every object: its label if it has one, and otherwise the model's prediction.
 ///
 /// While all labels are of one class there is no model, and the other objects have no class.
 pub struct Export {
-    evidence: Evidence,
+    snapshot: Snapshot,
     labels: Labels,
-    fitted: Fitted,
+    /// For each answered row, by rising row.
+    credits: Vec<(RowId, Credit)>,
+    /// There is none before there are two classes, and the next two are then empty.
+    model: Option<Model>,
+    /// `(rows, classes that have labels)`.
+    probabilities: Array2<f32>,
+    best: Vec<Prediction>,
+    converged: bool,
 }
 
 /// What went into a file.
@@ -30,30 +39,69 @@ pub struct Written {
     pub n_labelled: usize,
     /// Objects with a prediction.
     pub n_predicted: usize,
-    /// Objects left out of an EcoTaxa file because they came in validated.
+    /// Objects left out of an EcoTaxa file because they came in validated, and have no other class
+    /// now.
     pub n_validated_before: usize,
-    /// Those among them that have another class now, which has to be changed in EcoTaxa itself.
+    /// Those among them that a person has since skipped, which only EcoTaxa itself can record.
     pub n_corrections_left_out: usize,
+    /// Labels that replace a class which was validated in EcoTaxa.
+    pub n_corrections: usize,
+    /// Objects that would have a prediction, if there were labels of two classes.
+    pub n_without_class: usize,
 }
 
 impl Export {
-    pub(crate) fn new(evidence: Evidence) -> Result<Self> {
+    pub(crate) fn new(snapshot: Snapshot, mut credits: Vec<(RowId, Credit)>) -> Result<Self> {
+        let evidence = snapshot.evidence();
         let labels = evidence.labels();
         if labels.n_labelled() == 0 {
             refuse!("there is nothing to export until some objects are labelled");
         }
-        Ok(Self {
-            fitted: Fitted::new(&evidence)?,
+        let mut session = snapshot.recipe.session(evidence.features, snapshot.seed)?;
+        let fitted = model_of(&mut session, labels.clone())?;
+        drop(session);
+        credits.sort_by_key(|&(row, _)| row);
+        let mut export = Self {
+            snapshot,
             labels,
-            evidence,
-        })
+            credits,
+            model: None,
+            probabilities: Array2::default((0, 0)),
+            best: Vec::new(),
+            converged: true,
+        };
+        if let Some(fitted) = fitted {
+            let pool = &export.snapshot.pool;
+            let ((scaler, features), classes) = (pool.scaled(), fitted.classes());
+            let names = classes
+                .iter()
+                .map(|&class| export.name(class).into())
+                .collect();
+            export.probabilities = fitted.probabilities(features)?;
+            export.best =
+                Vec::from_iter(Probabilities::new(classes, export.probabilities.view())?.best());
+            export.converged = fitted.converged();
+            export.model = Some(Model::from_parts(
+                pool.table().schema.clone(),
+                pool.data.extractor().cloned(),
+                scaler.cloned(),
+                names,
+                fitted.into(),
+            )?);
+        }
+        Ok(export)
+    }
+
+    /// Whether the model's fit reached its tolerance. If not, its predictions may be poor.
+    pub fn converged(&self) -> bool {
+        self.converged
     }
 
     /// The id and the model's class of each object that has no label, in the pool's order.
     pub fn predictions(&self) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
-        let rows = (0..).map(RowId).zip(self.evidence.pool.table.ids.iter());
+        let rows = (0..).map(RowId).zip(self.snapshot.pool.table().ids.iter());
         rows.filter(|&(row, _)| self.labels.get(row).is_none())
-            .filter_map(|(row, id)| Some((id, self.name(self.fitted.guesses.get(row)?.0))))
+            .filter_map(|(row, id)| Some((id, self.name(self.best.get(row.0)?.class))))
     }
 
     /// Writes CSV in the pool's order, with the columns `id`, `prediction`, `confidence`,
@@ -71,76 +119,103 @@ impl Export {
             csv.write_rows(self.labels.n_rows(), |at, row| self.fill(RowId(at), row))?;
             csv.finish()
         };
-        write().map_err(Error::io("cannot export"))?;
+        write().map_err(failed)?;
+        let (n_labelled, n_predicted) = (self.labels.n_labelled(), self.predictions().count());
         Ok(Written {
-            n_labelled: self.labels.n_labelled(),
-            n_predicted: self.predictions().count(),
+            n_labelled,
+            n_predicted,
+            n_without_class: self.labels.n_rows() - n_labelled - n_predicted,
             ..Written::default()
         })
     }
 
     fn fill<'a>(&self, row: RowId, cells: &'a mut CsvRow) -> &'a mut CsvRow {
         let classes = self.labels.class_counts().keys();
-        cells.text(self.evidence.pool.table.ids.get(row.0));
+        cells.text(self.snapshot.pool.table().ids.get(row.0));
         if let Some(label) = self.labels.get(row) {
             cells.text(self.name(label)).number(1.0);
             for &class in classes {
                 cells.number(f32::from(class == label));
             }
             cells.text("label")
-        } else if let Some((class, confidence)) = self.fitted.guesses.get(row) {
+        } else if let Some(&Prediction { class, confidence }) = self.best.get(row.0) {
             cells.text(self.name(class)).number(confidence);
-            cells
-                .numbers(self.fitted.probabilities.row(row.0))
-                .text("model")
+            cells.numbers(self.probabilities.row(row.0)).text("model")
         } else {
             (0..classes.len() + 3).fold(cells, |cells, _| cells.text(""))
         }
     }
 
-    /// Writes a table that EcoTaxa imports, if it is named like `ecotaxa*.tsv`. Labels are
-    /// `validated` and predictions `predicted`. Objects that came in validated are left out, since
-    /// the import would overwrite who validated them and when.
+    /// Writes the labels as a table that EcoTaxa imports, if it is named like `ecotaxa*.tsv`. Each
+    /// is `validated`, by its author and at its time. A class that EcoTaxa has validated already is
+    /// left out, so that it keeps its credit.
     pub fn write_ecotaxa(&self, writer: impl Write) -> Result<Written> {
-        let (pool, failed) = (&self.evidence.pool, || Error::io("cannot export"));
-        let mut tsv = EcoTaxaWriter::new(writer, pool.is_folder()).map_err(failed())?;
-        let mut written = Written::default();
-        for (row, id) in pool.table.ids.iter().enumerate() {
-            let label = self.labels.get(RowId(row));
-            let before = pool
-                .table
-                .ecotaxa
-                .as_ref()
-                .map(|objects| objects[row].status);
-            let validated =
-                pool.table.labels[row].filter(|_| before == Some(AnnotationStatus::Validated));
-            if let Some(class) = validated {
-                let then = al_data::class_key(&pool.table.classes[class]);
-                let is_corrected =
-                    label.is_some_and(|now| al_data::class_key(self.name(now)) != then);
-                written.n_validated_before += 1;
-                written.n_corrections_left_out += usize::from(is_corrected);
-            } else if let Some(class) = label {
-                tsv.validated(&id, self.name(class)).map_err(failed())?;
-                written.n_labelled += 1;
-            } else if let Some((class, _)) = self.fitted.guesses.get(RowId(row)) {
-                tsv.predicted(&id, self.name(class)).map_err(failed())?;
-                written.n_predicted += 1;
+        let pool = &self.snapshot.pool;
+        let mut tsv = EcoTaxaWriter::new(writer, pool.naming == Naming::Paths).map_err(failed)?;
+        let rows = (0..pool.n_rows()).map(RowId);
+        let is_validated = |row| pool.annotation_status(row) == AnnotationStatus::Validated;
+        let mut written = Written {
+            n_validated_before: rows.filter(|&row| is_validated(row)).count(),
+            ..Written::default()
+        };
+        for &(row, ref credit) in &self.credits {
+            let Some(name) = self.labels.get(row).map(|class| self.name(class)) else {
+                written.n_corrections_left_out += usize::from(is_validated(row));
+                continue;
+            };
+            let is_as_before = pool.label(row).map(class_key) == Some(class_key(name));
+            // An imported label that the export no longer has was withdrawn in EcoTaxa.
+            let is_ecotaxas_own = credit.is_imported && pool.table().ecotaxa.is_some();
+            if is_ecotaxas_own || (is_validated(row) && is_as_before) {
+                continue;
             }
+            tsv.validated(&pool.ecotaxa_id(row), name, &credit.author, credit.time)
+                .map_err(failed)?;
+            written.n_labelled += 1;
+            written.n_corrections += usize::from(is_validated(row));
         }
-        tsv.finish().map_err(failed())?;
+        written.n_validated_before -= written.n_corrections;
+        tsv.finish().map_err(failed)?;
+        Ok(written)
+    }
+
+    /// Writes the model's classes as another such table, with the status `predicted`. It leaves out
+    /// every object that a person has marked, here or in the EcoTaxa export, since an import
+    /// replaces whatever class an object has.
+    pub fn write_ecotaxa_predictions(&self, writer: impl Write) -> Result<Written> {
+        let pool = &self.snapshot.pool;
+        let mut tsv = EcoTaxaWriter::new(writer, pool.naming == Naming::Paths).map_err(failed)?;
+        let is_unmarked = |row: &RowId| {
+            use AnnotationStatus::{Dubious, Validated};
+            self.credits.binary_search_by_key(row, |it| it.0).is_err()
+                && !matches!(pool.annotation_status(*row), Validated | Dubious)
+        };
+        let mut written = Written::default();
+        for row in (0..pool.n_rows()).map(RowId).filter(is_unmarked) {
+            let Some(&Prediction { class, .. }) = self.best.get(row.0) else {
+                written.n_without_class += 1;
+                continue;
+            };
+            (tsv.predicted(&pool.ecotaxa_id(row), self.name(class))).map_err(failed)?;
+            written.n_predicted += 1;
+        }
+        tsv.finish().map_err(failed)?;
         Ok(written)
     }
 
     /// The model behind the predictions, for the next sample.
     pub fn model(&self) -> Result<&Model> {
-        match &self.fitted.model {
+        match &self.model {
             Some(model) => Ok(model),
             None => refuse!("a model needs labels of at least two classes"),
         }
     }
 
     fn name(&self, class: ClassId) -> &str {
-        self.evidence.class_name(class)
+        self.snapshot.classes.last_name(class)
     }
+}
+
+fn failed(cause: std::io::Error) -> Error {
+    Error::io("cannot export")(cause)
 }

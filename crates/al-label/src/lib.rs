@@ -2,15 +2,16 @@
 
 mod assess;
 mod error;
-mod evidence;
 mod export;
+mod learning;
 mod pool;
 mod project;
-mod recipe;
 mod server;
+mod snapshot;
+mod store;
 
-pub use assess::{Abundance, Advice, CurvePoint, Estimate, Status, Verdict};
-pub use error::{Error, Result};
+pub use assess::{Abundance, Advice, CurvePoint, Interval, Status, Verdict};
+pub use error::{Error, Remedy, Result};
 pub use export::{Export, Written};
-pub use project::{Answered, Changes, Project, ProjectOptions, Question, SKIP};
+pub use project::{Answered, Changes, Conflict, Doubt, Project, ProjectOptions, Question, SKIP};
 pub use server::Server;

@@ -1,12 +1,14 @@
 //! `al export`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use al_data::counted;
+use al_data::{OutputFile, counted, is_ecotaxa_name};
 use al_label::Written;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::ProjectArgs;
 use crate::args::create_output;
 use crate::console::Console;
 
@@ -15,10 +17,10 @@ use crate::console::Console;
 #[command(after_help = "\
 Examples:
   al export cruise.al -o classes.csv --model model.json
-  al export cruise.al -o ecotaxa_classes.tsv --format ecotaxa")]
+  al export cruise.al -o ecotaxa_labels.tsv --predictions ecotaxa_predictions.tsv")]
 pub struct Args {
-    /// The project
-    file: PathBuf,
+    #[command(flatten)]
+    project: ProjectArgs,
 
     /// The table to write
     #[arg(short, long, value_name = "OUT")]
@@ -27,6 +29,10 @@ pub struct Args {
     /// The kind of table [default: ecotaxa for a name like ecotaxa*.tsv, and otherwise csv]
     #[arg(long)]
     format: Option<Format>,
+
+    /// Also write the model's classes for EcoTaxa, for the objects that no person has marked
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
 
     /// Also write the model, for `al predict`
     #[arg(long)]
@@ -37,59 +43,74 @@ pub struct Args {
 enum Format {
     /// id, prediction, confidence, each class's probability, and source
     Csv,
-    /// A table that EcoTaxa imports
+    /// The labels, as a table that EcoTaxa imports
     Ecotaxa,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let name = args.output.file_name().unwrap_or_default();
-    let is_ecotaxa_name = al_data::is_ecotaxa_name(&name.to_string_lossy());
     let format = match args.format {
         Some(format) => format,
-        None if is_ecotaxa_name => Format::Ecotaxa,
+        None if is_ecotaxa_name(&file_name(&args.output).to_lowercase()) => Format::Ecotaxa,
         None => Format::Csv,
     };
-    let absolute = |path: &Path| std::path::absolute(path).ok();
+    let mut outputs = [&args.output]
+        .into_iter()
+        .chain(&args.predictions)
+        .chain(&args.model);
+    let mut seen = HashSet::new();
     ensure!(
-        args.model.as_deref().and_then(absolute) != absolute(&args.output),
-        "the table and the model need a file each"
+        outputs.all(|path| seen.insert(std::path::absolute(path).ok())),
+        "the table, the predictions and the model need a file each"
     );
 
-    let mut project = super::open(&args.file, console)?;
+    let mut project = args.project.open(console)?;
     console.show_busy("classifying");
     let export = project.export()?;
+    if !export.converged() {
+        console.warn("the fit stopped before it converged, so the predictions may be poor");
+    }
     let [file, pool] = [project.path(), project.pool_path()].map(Path::to_owned);
-    let n_rows = project.n_rows();
     // Comparing an output with the project opens its file, which would release SQLite's locks.
     drop(project);
 
     let create = |path| create_output(path, &[&file, &pool]);
     let mut output = create(&args.output)?;
     let mut model_output = args.model.as_deref().map(create).transpose()?;
+    let mut predictions_output = args.predictions.as_deref().map(create).transpose()?;
     if let Some(model_output) = &mut model_output {
         export.model()?.write(model_output)?;
     }
-    let written = match format {
+    let mut written = match format {
         Format::Csv => export.write_csv(&mut output)?,
         Format::Ecotaxa => export.write_ecotaxa(&mut output)?,
     };
-    output.commit()?;
-    model_output.map(al_data::OutputFile::commit).transpose()?;
+    let predicted = predictions_output.as_mut();
+    let predicted = (predicted.map(|it| export.write_ecotaxa_predictions(it))).transpose()?;
+    let mut outputs = [output]
+        .into_iter()
+        .chain(predictions_output)
+        .chain(model_output);
+    outputs.try_for_each(OutputFile::commit)?;
 
-    if format == Format::Ecotaxa && !is_ecotaxa_name {
-        let name = "a lower-case name like ecotaxa_classes.tsv";
-        console.note(format_args!("before importing it, give the file {name}"));
+    report(written, &args.output, format, console);
+    if let (Some(predicted), Some(path)) = (predicted, &args.predictions) {
+        report(predicted, path, Format::Ecotaxa, console);
+        written.n_predicted = written.n_predicted.max(predicted.n_predicted);
+    } else if format == Format::Ecotaxa {
+        console
+            .note("the model's classes are not in it; --predictions writes them to another file");
     }
-    report(written, n_rows, &args.output, console)
+    if format == Format::Ecotaxa || predicted.is_some() {
+        console.note("for objects that EcoTaxa has, import as an update with classifications");
+    }
+    match console.wants_json() {
+        true => console.print(json!(written)),
+        false => Ok(()),
+    }
 }
 
-fn report(written: Written, n_rows: usize, path: &Path, console: &Console) -> Result<()> {
-    let Written {
-        n_labelled,
-        n_predicted,
-        ..
-    } = written;
-    let n_without_class = n_rows - n_labelled - n_predicted - written.n_validated_before;
+/// The result is the file, which may be stdout itself, so all of this goes to stderr.
+fn report(written: Written, path: &Path, format: Format, console: &Console) {
     let remarks = [
         (
             written.n_validated_before,
@@ -97,25 +118,34 @@ fn report(written: Written, n_rows: usize, path: &Path, console: &Console) -> Re
         ),
         (
             written.n_corrections_left_out,
-            "of those with another class now, to be changed in EcoTaxa",
+            "of those skipped since, to be changed in EcoTaxa",
         ),
         (
-            n_without_class,
+            written.n_corrections,
+            "with another class than the one validated in EcoTaxa",
+        ),
+        (
+            written.n_without_class,
             "without a class, since a model needs labels of two",
         ),
     ];
     for (n, remark) in remarks.into_iter().filter(|&(n, _)| n > 0) {
         console.note(format_args!("{n} {remark}"));
     }
-    if console.wants_json() {
-        return console.print(json!(written));
-    }
-    // The result is the file, which may be stdout itself.
     console.note(format_args!(
         "wrote {} and {} to {}",
-        counted(n_labelled, "label"),
-        counted(n_predicted, "prediction"),
+        counted(written.n_labelled, "label"),
+        counted(written.n_predicted, "prediction"),
         path.display()
     ));
-    Ok(())
+    if format == Format::Ecotaxa && !is_ecotaxa_name(&file_name(path)) {
+        console.warn("EcoTaxa passes over this file until it is named like ecotaxa*.tsv");
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }

@@ -1,14 +1,14 @@
 //! The commands of a labelling project.
 
 mod export;
+mod sheets;
 mod start;
 mod status;
 
 use std::path::{Path, PathBuf};
 
-use al_data::CsvWriter;
-use al_label::Project;
-use anyhow::{Context, Result};
+use al_label::{Project, Remedy};
+use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 
 use crate::args::count;
@@ -21,16 +21,33 @@ pub enum Command {
 
     /// Print the objects to label next, as CSV to fill in
     #[command(after_help = "\
-Objects that were asked for earlier and are still open come first.
+Objects that you asked for earlier and left open come first. Each author gets other objects.
 
 Example:
   al next cruise.al -n 50 > sheet.csv")]
     Next {
-        /// The project
-        file: PathBuf,
+        #[command(flatten)]
+        project: ProjectArgs,
         /// How many objects
         #[arg(short, value_parser = count(), default_value_t = 20)]
         n: usize,
+        /// Also take the objects that are out with others, who will not answer them
+        #[arg(long)]
+        take_over: bool,
+    },
+
+    /// Print the labels that may be wrong, as CSV to fill in
+    #[command(after_help = "\
+Fill in a label to correct or confirm it, and give the sheet to `al answer`.
+
+Example:
+  al review cruise.al > doubts.csv")]
+    Review {
+        #[command(flatten)]
+        project: ProjectArgs,
+        /// At most this many [default: all]
+        #[arg(short, value_parser = count())]
+        n: Option<usize>,
     },
 
     /// Record the labels in a table
@@ -41,25 +58,29 @@ If anything in the table is wrong, none of it is taken.
 Example:
   al answer cruise.al sheet.csv")]
     Answer {
-        /// The project
-        file: PathBuf,
+        #[command(flatten)]
+        project: ProjectArgs,
         /// A table with the columns id and label
         #[arg(value_name = "ANSWERS.csv")]
         answers: PathBuf,
+        /// The table's encoding, such as windows-1252 [default: UTF-8]
+        #[arg(long, value_name = "NAME")]
+        encoding: Option<String>,
     },
 
-    /// Take back the latest answers, or the latest change to the classes
+    /// Take back your latest answers, import or change to the classes
     #[command(after_help = "Example:\n  al undo cruise.al")]
-    Undo {
-        /// The project
-        file: PathBuf,
-    },
+    Undo(ProjectArgs),
+
+    /// Bring back what you undid last
+    #[command(after_help = "Example:\n  al redo cruise.al")]
+    Redo(ProjectArgs),
 
     /// Rename a class of a project, or merge it into another
     #[command(after_help = "Example:\n  al rename cruise.al copepd copepod")]
     Rename {
-        /// The project
-        file: PathBuf,
+        #[command(flatten)]
+        project: ProjectArgs,
         /// The class
         class: String,
         /// Its new name; if another class has that name, the two are merged
@@ -68,44 +89,125 @@ Example:
 
     /// Show accuracy, abundances, and whether to stop labelling
     #[command(after_help = "Example:\n  al status cruise.al")]
-    Status {
-        /// The project
-        file: PathBuf,
-    },
+    Status(ProjectArgs),
 
     Export(export::Args),
 }
 
+/// An existing project, and who is working on it.
+#[derive(clap::Args)]
+pub struct ProjectArgs {
+    /// The project
+    file: PathBuf,
+
+    #[command(flatten)]
+    author: AuthorArgs,
+}
+
+#[derive(clap::Args)]
+struct AuthorArgs {
+    /// Whose answers and undo these are [default: the login name]
+    #[arg(long = "as", value_name = "NAME", id = "author")]
+    name: Option<String>,
+}
+
 pub fn run(command: Command, seed: u64, console: &Console) -> Result<()> {
+    dispatch(command, seed, console).map_err(|error| {
+        match error.downcast_ref().and_then(al_label::Error::remedy) {
+            Some(remedy) => anyhow!("{error}; {}", words(remedy)),
+            None => error,
+        }
+    })
+}
+
+fn dispatch(command: Command, seed: u64, console: &Console) -> Result<()> {
     match command {
         Command::Label(args) => start::label(args, seed, console),
         Command::Init(args) => start::init(args, seed, console),
-        Command::Next { file, n } => next(open(&file, console)?, n, console),
-        Command::Answer { file, answers } => answer(open(&file, console)?, &answers, console),
-        Command::Undo { file } => {
-            let mut project = open(&file, console)?;
+        Command::Next {
+            project,
+            n,
+            take_over,
+        } => {
+            let mut project = project.open(console)?;
+            if take_over {
+                project.take_over()?;
+            }
+            sheets::next(project, n, console)
+        }
+        Command::Review { project, n } => {
+            sheets::review(project.open(console)?, n.unwrap_or(usize::MAX), console)
+        }
+        Command::Answer {
+            project,
+            answers,
+            encoding,
+        } => sheets::answer(project.open(console)?, &answers, encoding, console),
+        Command::Undo(project) => {
+            let mut project = project.open(console)?;
             let undone = project.undo()?;
             let json = json!({ "undone": undone, "n_labelled": project.n_labelled() });
             console.result(json, format_args!("undid {undone}; {}", progress(&project)))
         }
-        Command::Rename { file, class, name } => {
-            open(&file, console)?.rename_class(&class, &name)?;
+        Command::Redo(project) => {
+            let mut project = project.open(console)?;
+            let redone = project.redo()?;
+            let json = json!({ "redone": redone, "n_labelled": project.n_labelled() });
+            console.result(json, format_args!("redid {redone}; {}", progress(&project)))
+        }
+        Command::Rename {
+            project,
+            class,
+            name,
+        } => {
+            project.open(console)?.rename_class(&class, &name)?;
             let json = json!({ "class": class, "name": name });
             console.result(json, format_args!("{class} is now {name}"))
         }
-        Command::Status { file } => status::run(open(&file, console)?, console),
+        Command::Status(project) => status::run(project.open(console)?, console),
         Command::Export(args) => export::run(args, console),
     }
 }
 
-/// Opens the project `file`, or the one that `al label` made beside the pool of that name.
-fn open(file: &Path, console: &Console) -> Result<Project> {
-    let of_pool = beside(file).ok();
-    let of_pool = of_pool.filter(|project| Project::is_at(project) && !Project::is_at(file));
-    let file = of_pool.as_deref().unwrap_or(file);
-    let project = Project::open(file, &|progress| console.show(progress))?;
+fn words(remedy: Remedy) -> String {
+    match remedy {
+        Remedy::CreateProject => "`al init` or `al label` creates one".into(),
+        Remedy::LocatePool(project) => format!(
+            "say where it is with `al init POOL --project {}`",
+            project.display()
+        ),
+        Remedy::SetEncoding(project) => format!(
+            "or name its encoding once, as in `al init {} --encoding windows-1252`",
+            project.display()
+        ),
+        Remedy::AcceptChanges => "restore it, or run `al init` on it with --accept-changes, which \
+            keeps each label with its content if that has moved, and otherwise with its id"
+            .into(),
+        Remedy::NewSheet => {
+            "put the pool back in its old order to hand in this sheet, or get a new one from \
+            `al next`"
+                .into()
+        }
+        Remedy::ListClasses => "`al status` lists them".into(),
+    }
+}
+
+impl ProjectArgs {
+    /// Opens the project, or the one that `al label` made beside the pool of that name.
+    fn open(&self, console: &Console) -> Result<Project> {
+        let of_pool = beside(&self.file).ok();
+        let of_pool = of_pool.filter(|it| Project::is_at(it) && !Project::is_at(&self.file));
+        let (file, author) = (of_pool.as_ref().unwrap_or(&self.file), &self.author.name);
+        let project = Project::open_as(file, author.as_deref(), &|it| console.show(it))?;
+        tell_of_opening(&project, console);
+        Ok(project)
+    }
+}
+
+fn tell_of_opening(project: &Project, console: &Console) {
     project.notes().iter().for_each(|note| console.note(note));
-    Ok(project)
+    project.warnings().iter().for_each(|it| console.warn(it));
+    console.hint(project.hint());
 }
 
 /// The project is found from the pool alone, whichever folder the command is run in.
@@ -123,59 +225,4 @@ fn beside(pool: &Path) -> Result<PathBuf> {
 
 fn progress(project: &Project) -> String {
     format!("{} of {} labelled", project.n_labelled(), project.n_rows())
-}
-
-fn next(mut project: Project, n: usize, console: &Console) -> Result<()> {
-    console.show_busy("choosing");
-    let questions = project.next(n)?;
-    match questions.len() {
-        0 => console.note("nothing is left to label"),
-        left if left < n => console.note(format_args!("only {left} left to label")),
-        _ => {}
-    }
-    if console.wants_json() {
-        return console.print(json!({ "questions": questions }));
-    }
-    let has_images = questions.iter().any(|question| question.image.is_some());
-    let header = ["id", "label", "suggestion", "confidence", "image"];
-    let mut csv = CsvWriter::new(console.stdout(), &header[..4 + usize::from(has_images)])?;
-    csv.write_rows(questions.len(), |at, row| {
-        let question = &questions[at];
-        row.text(&question.id).text("");
-        row.text(question.suggestion.as_deref().unwrap_or_default());
-        row.number(
-            question
-                .confidence
-                .map_or(f32::NAN, |p| (100.0 * p).round() / 100.0),
-        );
-        match has_images {
-            true => row.text(question.image.as_deref().unwrap_or_default()),
-            false => row,
-        }
-    })?;
-    csv.finish()?;
-    Ok(())
-}
-
-fn answer(mut project: Project, answers: &Path, console: &Console) -> Result<()> {
-    let answered = project.answer_file(answers)?;
-    if !answered.new_classes.is_empty() {
-        console.note(format_args!(
-            "new classes: {}",
-            answered.new_classes.join(", ")
-        ));
-    }
-    let counts = [
-        (answered.n_corrected, "corrected"),
-        (answered.n_unchanged, "unchanged"),
-        (answered.n_open, "still open"),
-    ];
-    let others = counts.iter().filter(|(n, _)| *n > 0);
-    let others: String = others.map(|(n, what)| format!(", {n} {what}")).collect();
-    let mut json = json!(answered);
-    json["n_labelled"] = project.n_labelled().into();
-    console.result(
-        json,
-        format_args!("{} new{others}; {}", answered.n_new, progress(&project)),
-    )
 }

@@ -7,7 +7,7 @@ use al_label::{Changes, Project, ProjectOptions, Server};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{beside, progress};
+use super::{AuthorArgs, beside, progress, tell_of_opening};
 use crate::args::DataArgs;
 use crate::console::Console;
 
@@ -58,9 +58,20 @@ struct SetupArgs {
     #[arg(long)]
     ignore_labels: bool,
 
-    /// Go on although ids now stand for other content; labels stay with their content
+    /// The columns to show for each object [default: all that fit]
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    show: Vec<String>,
+
+    /// The column with the path of each object's image
+    #[arg(long, value_name = "COL")]
+    image: Option<String>,
+
+    /// Go on although it is unclear which row is which object; labels follow content that has moved
     #[arg(long)]
     accept_changes: bool,
+
+    #[command(flatten)]
+    author: AuthorArgs,
 
     #[command(flatten)]
     data: DataArgs,
@@ -101,13 +112,16 @@ impl SetupArgs {
             ignore_labels: self.ignore_labels,
             audit_share: self.audit,
             seed,
+            show: self.show,
+            image: self.image,
+            author: self.author.name,
             changes: match self.accept_changes {
                 true => Changes::Accept,
                 false => Changes::Refuse,
             },
         };
         let project = Project::init(file, pool, &options, &|progress| console.show(progress))?;
-        project.notes().iter().for_each(|note| console.note(note));
+        tell_of_opening(&project, console);
         Ok(project)
     }
 }

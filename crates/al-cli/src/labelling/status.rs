@@ -1,6 +1,6 @@
 //! `al status`
 
-use al_label::{Estimate, Project, Status};
+use al_label::{Interval, Project, Status};
 use anyhow::Result;
 use serde_json::json;
 
@@ -51,8 +51,8 @@ fn curve(status: &Status) -> String {
 
 fn abundances(status: &Status) -> String {
     let whole = |count: f64| format!("{count:.0}");
-    let row = |name: &str, n_labelled: usize, raw: String, corrected: Option<Estimate>| {
-        let share = |count: Estimate| percent(count.value / status.n_rows as f64);
+    let row = |name: &str, n_labelled: usize, raw: String, corrected: Option<Interval>| {
+        let share = |count: Interval| percent(count.value / status.n_rows as f64);
         let estimates =
             corrected.map(|count| [whole(count.value), interval(count, whole), share(count)]);
         let known = [name.to_owned(), n_labelled.to_string(), raw];
@@ -91,6 +91,6 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+fn interval(estimate: Interval, show: impl Fn(f64) -> String) -> String {
     format!("{} to {}", show(estimate.low), show(estimate.high))
 }

@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
-use crate::served::{Served, post};
+use crate::served::{Served, eventually, named, post};
 
 fn class_of(object: usize) -> &'static str {
     ["even", "odd"][object % 2]
@@ -19,7 +19,7 @@ fn class_of(object: usize) -> &'static str {
 fn answer_on_page(url: &str, object: usize) -> Result<Value, String> {
     post(
         &format!("{url}api/answer"),
-        &json!({ "answers": [[object, { "name": class_of(object) }]] }),
+        &named(object, class_of(object)),
     )
 }
 
@@ -52,7 +52,7 @@ fn assert_kept(sandbox: &Sandbox, acknowledged: &[usize]) -> BTreeMap<String, St
 }
 
 /// The first 50 rounds kill a command. The other 75 kill a command and a server that are both
-/// writing, which they do with another kind of journal.
+/// writing.
 #[test]
 fn two_hundred_kills_lose_nothing() {
     const SPAN: usize = 16;
@@ -126,12 +126,39 @@ fn assert_is_one_file(sandbox: &Sandbox) {
 }
 
 #[test]
-fn after_a_kill_any_command_makes_the_project_one_file_again() {
+fn the_file_alone_has_every_answer_while_it_is_served_and_after_a_kill() {
     let sandbox = Sandbox::with_project(20);
-    answer_on_page(&sandbox.serve().url, 3).unwrap();
-    sandbox.al("status p.al");
+    let served = sandbox.serve();
+    answer_on_page(&served.url, 3).unwrap();
     assert_is_one_file(&sandbox);
-    assert_kept(&sandbox, &[3]);
+    drop(served);
+    let elsewhere = Sandbox::new();
+    for name in ["p.al", "pool.csv"] {
+        fs::rename(sandbox.path(name), elsewhere.path(name)).unwrap();
+    }
+    assert_kept(&elsewhere, &[3]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_copy_that_is_renamed_over_a_served_project_gets_every_answer() {
+    let sandbox = Sandbox::with_project(60);
+    let served = sandbox.serve();
+    let answer = |objects: std::ops::Range<_>| {
+        objects.for_each(|object| drop(answer_on_page(&served.url, object).unwrap()));
+    };
+    let copy = |name| fs::copy(sandbox.path("p.al"), sandbox.path(name)).unwrap();
+    let put_back = |name| fs::rename(sandbox.path(name), sandbox.path("p.al")).unwrap();
+    answer(0..5);
+    _ = (copy("first"), copy("second"));
+    put_back("first");
+    answer(5..50);
+    assert_kept(&sandbox, &Vec::from_iter(0..50));
+
+    put_back("second");
+    eventually("the answers", || {
+        (sandbox.labels().len() == 50).then_some(())
+    });
 }
 
 #[test]
@@ -162,10 +189,8 @@ fn after_ctrl_c_the_project_is_one_file() {
     let sandbox = Sandbox::with_project(20);
     let mut served = sandbox.serve();
     answer_on_page(&served.url, 3).unwrap();
-    let process = &mut served.process.0;
-    let interrupt = format!("kill -INT {}", process.id());
-    assert!(shell(&sandbox, &interrupt).status().unwrap().success());
-    assert!(process.wait().unwrap().success());
+    served.process.signal("INT");
+    assert!(served.process.0.wait().unwrap().success());
     assert_is_one_file(&sandbox);
     assert_kept(&sandbox, &[3]);
 }

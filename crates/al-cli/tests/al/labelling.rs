@@ -1,6 +1,6 @@
 //! Labelling with a spreadsheet.
 
-use crate::sandbox::{Row, Sandbox, rows};
+use crate::sandbox::{Row, Sandbox, repository, rows};
 
 #[test]
 fn a_folder_of_images_goes_from_no_labels_to_a_model_that_predicts_the_same() {
@@ -99,8 +99,133 @@ fn a_pool_stands_for_the_project_beside_it_and_a_project_for_its_pool() {
     sandbox.refuses("export pool.csv -o pool.csv.al", &["overwrite"]);
     sandbox.refuses("label pool.csv.al --audit 0.9", &["other options"]);
 
-    sandbox.write("pool.csv", "id,length\na,0.5\nb,2.5\nc,1.5\n");
+    sandbox.write("pool.csv", "id,length\nx,0.5\ny,2.5\nz,3.5\n");
     sandbox.refuses("status pool.csv", &["--accept-changes"]);
     let resumed = sandbox.json("init pool.csv.al --accept-changes");
     assert_eq!(resumed["n_labelled"], 1);
+}
+
+#[test]
+fn authors_are_warned_of_conflicts_and_undo_and_redo_their_own_sheets() {
+    let sandbox = Sandbox::with_project(20);
+    sandbox.write("first.csv", "id,label\no0,oat\no1,rye\n");
+    sandbox.write("second.csv", "id,label\no1,oat\n");
+    sandbox.al("answer p.al first.csv --as first");
+    let (_, notes) = sandbox.run("answer p.al second.csv --as second", 0);
+    assert!(
+        notes.contains("warning: \"o1\" is now oat, but first had said rye"),
+        "{notes}"
+    );
+    let doubts = "id,label,given,given_by,suggestion,suggested_by\no1,,oat,second,rye,first\n";
+    assert_eq!(sandbox.al("review p.al"), doubts);
+
+    sandbox.refuses("undo p.al --as third", &["nothing to undo"]);
+    assert_eq!(sandbox.json("undo p.al --as first")["n_labelled"], 1);
+    assert_eq!(sandbox.json("redo p.al --as first")["n_labelled"], 2);
+}
+
+#[test]
+fn a_name_that_ecotaxa_takes_gets_its_format_and_predictions_go_out_only_on_request() {
+    let sandbox = Sandbox::with_project(20);
+    sandbox.write("answers.csv", "id,label\no0,a\no1,b\n");
+    sandbox.al("answer p.al answers.csv");
+    for (name, is_taken) in [
+        ("ecotaxa_Cruise.tsv", true),
+        ("ecotaxa.txt", true),
+        ("EcoTaxa_cruise.TSV", false),
+    ] {
+        let (_, notes) = sandbox.run(&format!("export p.al -o {name}"), 0);
+        assert_eq!(notes.contains("warning:"), !is_taken, "{notes}");
+        let text = sandbox.read(name);
+        assert!(text.starts_with("\u{feff}object_id\t") && !text.contains("predicted"));
+    }
+    sandbox.al("export p.al -o ecotaxa_a.tsv --predictions ecotaxa_b.tsv");
+    assert_eq!(
+        sandbox.read("ecotaxa_b.tsv").matches("predicted").count(),
+        18
+    );
+}
+
+#[test]
+fn a_project_that_is_cut_short_is_called_damaged_by_every_way_in() {
+    let sandbox = Sandbox::with_project(500);
+    let whole = std::fs::read(sandbox.path("p.al")).unwrap();
+    sandbox.write("p.al", &whole[..whole.len() / 2]);
+    for call in ["status p.al", "label p.al", "init pool.csv --project p.al"] {
+        sandbox.refuses(call, &["p.al", "damaged"]);
+    }
+}
+
+#[test]
+fn a_sheet_has_the_shown_cells_as_typed_and_each_images_path() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("flowcam-demo/Tripos", "in/pictures");
+    let picture = sandbox
+        .path("in/pictures")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap();
+    let picture = format!("pictures/{}", picture.unwrap().file_name().display());
+    let pool = format!("id,e0,e1,label,file\na,174859031,,,{picture}\nb,2,0.50,,\nc,3,7,oat,\n");
+    sandbox.write("in/pool.csv", pool);
+    sandbox.refuses(
+        "init in/pool.csv --project p.al --show e9",
+        &["`e9`", "`e1`"],
+    );
+    sandbox.refuses(
+        "init in/pool.csv --project p.al --image e0",
+        &["leads to a file"],
+    );
+    sandbox.al("init in/pool.csv --project p.al --image file");
+    sandbox.al("init p.al --show e1,e0,label");
+
+    sandbox.write("sheet.csv", sandbox.al("next p.al"));
+    let mut sheet = rows(&sandbox.read("sheet.csv"));
+    sheet.sort_by_key(|row| row["id"].clone());
+    assert_eq!(
+        [&sheet[0]["e0"], &sheet[0]["e1"], &sheet[1]["e1"]],
+        ["174859031", "", "0.50"]
+    );
+    assert!(sandbox.path(&sheet[0]["image"]).is_file());
+    assert_eq!(sandbox.json("answer p.al sheet.csv")["n_open"], 2);
+}
+
+#[test]
+fn init_names_the_files_that_it_passes_over() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("flowcam-demo/Tripos", "in");
+    sandbox.write("in/notes.docx", "PK");
+    sandbox.write("in/half.png", "");
+    let (_, notes) = sandbox.run("init in --features shape", 0);
+    assert!(
+        notes.contains("notes.docx") && notes.contains("half.png"),
+        "{notes}"
+    );
+}
+
+#[test]
+fn a_project_remembers_its_encoding_and_an_old_one_can_be_given_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "polish.csv",
+        b"id,length,label\na,0.5,Wid\xb3on\xf3g\nb,7.5,\n",
+    );
+    sandbox.refuses("init polish.csv --project p.al", &["--encoding"]);
+    sandbox.al("init polish.csv --project p.al --encoding windows-1250");
+    sandbox.write("sheet.csv", b"id,label\nb,\xb3\xb9ka\n");
+    sandbox.al("answer p.al sheet.csv --encoding windows-1250");
+    assert_eq!(
+        Vec::from_iter(sandbox.labels().into_values()),
+        ["Widłonóg", "łąka"]
+    );
+
+    let old = repository().join("crates/al-label/tests/fixtures/format-1/code-page");
+    sandbox.write("p.al", std::fs::read(old.join("project.al")).unwrap());
+    sandbox.write("pool.csv", std::fs::read(old.join("pool.csv")).unwrap());
+    sandbox.refuses("status p.al", &["al init p.al --encoding"]);
+    sandbox.al("init p.al --encoding windows-1252");
+    let expected = std::fs::read(old.join("expected.json")).unwrap();
+    let expected: serde_json::Value = serde_json::from_slice(&expected).unwrap();
+    assert_eq!(serde_json::json!(sandbox.labels()), expected["labels"]);
 }

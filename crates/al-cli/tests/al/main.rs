@@ -1,5 +1,6 @@
 //! The `al` program, run as a user or a script runs it.
 
+mod agreement;
 #[cfg(feature = "browser-test")]
 mod browser;
 mod calls;
@@ -9,6 +10,8 @@ mod durability;
 mod folders;
 mod images;
 mod labelling;
+#[cfg(feature = "browser-test")]
+mod libreoffice;
 mod manual;
 mod sandbox;
 mod served;

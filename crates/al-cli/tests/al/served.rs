@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, rows};
 
@@ -60,6 +60,16 @@ impl Running {
     }
 }
 
+#[cfg(unix)]
+impl Running {
+    /// Sends the signal of this `name`, such as `INT`.
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.0.id());
+        let status = Command::new("sh").args(["-c", &script]).status();
+        assert!(status.unwrap().success());
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         _ = self.0.kill();
@@ -79,6 +89,11 @@ impl Served {
         let (process, url) = Running::until(command, "open ");
         Self { process, url }
     }
+}
+
+/// What the page sends to give `object` the class of this `name`.
+pub fn named(object: usize, name: &str) -> Value {
+    json!({ "answers": [{ "object": object, "label": { "name": name } }] })
 }
 
 pub fn client() -> ureq::Agent {

@@ -1,9 +1,11 @@
 //! What the server gives, and to whom.
 
-use serde_json::json;
+use std::collections::BTreeSet;
 
-use crate::sandbox::Sandbox;
-use crate::served::{client, eventually, post};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, column};
+use crate::served::{client, eventually, named, post};
 
 fn status_of(url: &str, headers: &[(&str, &str)]) -> u16 {
     let request = (headers.iter()).fold(client().get(url), |request, &(name, value)| {
@@ -52,15 +54,18 @@ fn bad_requests_change_nothing() {
     let sandbox = Sandbox::with_project(20);
     let served = sandbox.serve();
     let ask = |path, body| post(&format!("{}api/{path}", served.url), &body);
+    let answer = |object, label| json!({ "object": object, "label": label });
+    let partly_right = [0, 20].map(|object| answer(object, json!({ "name": "a" })));
     for (path, body) in [
+        ("answer", json!({ "answers": partly_right })),
         (
             "answer",
-            json!({ "answers": [[0, { "name": "a" }], [20, { "name": "a" }]] }),
+            json!({ "answers": [answer(0, json!({ "class": 3 }))] }),
         ),
-        ("answer", json!({ "answers": [[0, { "class": 3 }]] })),
-        ("answer", json!({ "answers": [[0, { "name": " " }]] })),
-        ("class", json!({ "merge": { "class": 0, "into": 0 } })),
-        ("undo", json!({ "entry": 2 })),
+        ("answer", named(0, " ")),
+        ("edit-class", json!({ "merge": { "class": 0, "into": 0 } })),
+        ("undo", json!({})),
+        ("redo", json!({})),
     ] {
         assert!(ask(path, body).is_err());
     }
@@ -80,21 +85,53 @@ fn the_review_begins_with_a_wrong_label() {
     sandbox.write("answers.csv", format!("id,label\n{rows}"));
     sandbox.al("answer p.al answers.csv");
     let served = sandbox.serve();
-    let review = || {
-        post(
-            &format!("{}api/review", served.url),
-            &json!({ "offset": 0, "size": 5 }),
-        )
-        .unwrap()
-    };
+    let ask = |path, body| post(&format!("{}api/{path}", served.url), &body).unwrap();
     let ranked = eventually("a ranking", || {
-        Some(review()).filter(|reply| reply["is_ranked"] == true)
+        Some(ask("review", json!({}))).filter(|reply| reply["is_ranked"] == true)
     });
-    assert_eq!(ranked["items"][0]["id"], "o17");
+    assert_eq!(ranked["objects"][0], 17);
+    assert_eq!(column(&sandbox.al("review p.al -n 1"), "id"), ["o17"]);
 
-    let confirmed = json!({ "answers": [[17, { "name": "even" }]] });
-    post(&format!("{}api/answer", served.url), &confirmed).unwrap();
-    assert_ne!(review()["items"][0]["id"], "o17");
+    let mut confirmed = named(17, "even");
+    let seen = ask("look", json!({ "objects": [17] }))["standings"][0]["entry"].take();
+    confirmed["answers"][0]["seen"] = seen;
+    ask("answer", confirmed);
+    assert!(!sandbox.al("review p.al").contains("o17"));
+}
+
+#[test]
+fn each_tab_and_the_command_line_have_their_own_objects_and_their_own_undo() {
+    let sandbox = Sandbox::with_project(100);
+    let served = sandbox.serve();
+    let ask = |tab, path, body| post(&format!("{}api/{path}?tab={tab}", served.url), &body);
+    let batch = |tab| {
+        let items = ask(tab, "batch", json!({ "size": 20 })).unwrap()["items"].take();
+        let id = |item: &Value| item["id"].as_str().unwrap().to_owned();
+        BTreeSet::from_iter(items.as_array().unwrap().iter().map(id))
+    };
+    let (first, second) = (batch(1), batch(2));
+    let sheet = column(&sandbox.al("next p.al -n 20"), "id");
+    assert_eq!(
+        BTreeSet::from_iter(first.iter().chain(&second).chain(&sheet)).len(),
+        60
+    );
+    assert_eq!(batch(1), first);
+
+    ask(1, "answer", named(0, "a")).unwrap();
+    ask(2, "answer", named(1, "b")).unwrap();
+    sandbox.write("sheet.csv", "id,label\no2,a\no3,b\n");
+    sandbox.al("answer p.al sheet.csv");
+    let labelled = || Vec::from_iter(sandbox.labels().into_keys());
+    ask(1, "undo", json!({})).unwrap();
+    assert!(ask(1, "undo", json!({})).is_err() && ask(2, "redo", json!({})).is_err());
+    assert_eq!(labelled(), ["o1", "o2", "o3"]);
+    ask(1, "redo", json!({})).unwrap();
+    sandbox.al("undo p.al");
+    assert_eq!(labelled(), ["o0", "o1"]);
+
+    let reply = ask(2, "answer", named(0, "b")).unwrap();
+    assert_eq!(reply["conflicts"][0]["theirs"], "a");
+    assert_eq!(sandbox.labels()["o0"], "a");
 }
 
 #[test]

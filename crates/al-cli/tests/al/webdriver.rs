@@ -1,4 +1,4 @@
-//! The few commands of the W3C WebDriver protocol that the browser test needs.
+//! The few commands of the W3C WebDriver protocol that the browser tests need.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -10,10 +10,19 @@ use crate::sandbox::Sandbox;
 use crate::served::{Running, client, eventually, post};
 
 pub const ENTER: &str = "\u{e007}";
+pub const ESCAPE: &str = "\u{e00c}";
+pub const DOWN: &str = "\u{e015}";
+const SHIFT: char = '\u{e008}';
 /// The key under which the protocol gives an element's reference.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
-/// A headless Chromium in a small laptop's window.
+#[derive(Clone, Copy)]
+pub enum Engine {
+    Chromium,
+    Firefox,
+}
+
+/// A headless browser in a small laptop's window.
 pub struct Browser {
     session: String,
     _driver: Running,
@@ -21,26 +30,26 @@ pub struct Browser {
 
 impl Browser {
     /// Downloads go to `sandbox`.
-    pub fn start(sandbox: &Sandbox) -> Self {
-        let mut command = Command::new("chromedriver");
+    pub fn start(engine: Engine, sandbox: &Sandbox) -> Self {
+        let (program, words, wanted) = match engine {
+            Engine::Chromium => (
+                "chromedriver",
+                "started successfully on port ",
+                chromium(sandbox),
+            ),
+            Engine::Firefox => ("geckodriver", "Listening on 127.0.0.1:", firefox(sandbox)),
+        };
+        let mut command = Command::new(program);
         command.arg("--port=0");
-        let (_driver, port) = Running::until(command, "started successfully on port ");
+        let (_driver, port) = Running::until(command, words);
         let url = format!("http://127.0.0.1:{}/session", port.trim_end_matches('.'));
-        let flags = "--headless --window-size=1280,720 --disable-gpu --disable-quic --no-first-run \
-            --disable-background-networking --disable-component-update --disable-sync";
-        // Chromium has no sandbox for root, and will not start unless told so.
-        let is_root = fs::metadata(sandbox.path("")).unwrap().uid() == 0;
-        let args: Vec<_> = flags
-            .split(' ')
-            .chain(is_root.then_some("--no-sandbox"))
-            .collect();
-        let options =
-            json!({ "args": args, "prefs": { "download.default_directory": sandbox.path("") } });
-        let wanted =
-            json!({ "goog:chromeOptions": options, "goog:loggingPrefs": { "browser": "SEVERE" } });
         let reply = post(&url, &json!({ "capabilities": { "alwaysMatch": wanted } })).unwrap();
         let session = format!("{url}/{}", reply["value"]["sessionId"].as_str().unwrap());
-        Self { session, _driver }
+        let browser = Self { session, _driver };
+        browser
+            .send("timeouts", json!({ "script": 300_000 }))
+            .unwrap();
+        browser
     }
 
     fn send(&self, command: &str, body: Value) -> Result<Value, String> {
@@ -49,33 +58,87 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.send("url", json!({ "url": url })).unwrap();
+        self.watch_for_errors();
     }
 
     pub fn reload(&self) {
+        assert_eq!(self.errors(), [""; 0]);
         self.send("refresh", json!({})).unwrap();
+        self.watch_for_errors();
+    }
+
+    fn watch_for_errors(&self) {
+        self.run(
+            "window.errors = [];
+            addEventListener('error', (event) => errors.push(event.message));
+            addEventListener('unhandledrejection', (event) => errors.push(String(event.reason)));
+            addEventListener('securitypolicyviolation', (event) => errors.push(event.violatedDirective));",
+        );
+    }
+
+    /// Opens `url` in another tab and turns to it. Gives the handles of the old tab and the new.
+    pub fn open_tab(&self, url: &str) -> [Value; 2] {
+        let mut reply = client()
+            .get(format!("{}/window", self.session))
+            .call()
+            .unwrap();
+        let mut old: Value = serde_json::from_reader(reply.body_mut().as_reader()).unwrap();
+        let new = self.send("window/new", json!({ "type": "tab" })).unwrap()["handle"].take();
+        self.turn_to(&new);
+        self.open(url);
+        [old["value"].take(), new]
+    }
+
+    pub fn turn_to(&self, tab: &Value) {
+        self.send("window", json!({ "handle": tab })).unwrap();
+    }
+
+    fn element(&self, selector: &str) -> Option<Value> {
+        let query = json!({ "using": "css selector", "value": selector });
+        self.send("element", query).ok()
     }
 
     /// Clicks the first match of `selector`, once there is one that takes a click.
     pub fn click(&self, selector: &str) {
         eventually(selector, || {
-            let element = self
-                .send(
-                    "element",
-                    json!({ "using": "css selector", "value": selector }),
-                )
-                .ok()?;
-            self.send(
-                &format!("element/{}/click", element[ELEMENT].as_str()?),
-                json!({}),
-            )
-            .ok()
+            let element = self.element(selector)?;
+            let command = format!("element/{}/click", element[ELEMENT].as_str()?);
+            self.send(&command, json!({})).ok()
         });
     }
 
+    /// Clicks twice where `selector` is, as a slow hand does: the page has time to change between.
+    pub fn double_click(&self, selector: &str) {
+        let origin = eventually(selector, || self.element(selector));
+        let [down, up] = ["pointerDown", "pointerUp"].map(|it| json!({ "type": it, "button": 0 }));
+        let aim = json!({ "type": "pointerMove", "origin": origin, "x": 0, "y": 0 });
+        let actions = json!([aim, down, up, { "type": "pause", "duration": 100 }, down, up]);
+        let mouse = json!({ "type": "pointer", "id": "mouse", "actions": actions });
+        self.send("actions", json!({ "actions": [mouse] })).unwrap();
+    }
+
     pub fn press(&self, keys: &str) {
-        let stroke =
-            |key: char| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key }));
-        let actions: Vec<_> = keys.chars().flat_map(stroke).collect();
+        self.stroke(
+            keys.chars()
+                .flat_map(|key| [("keyDown", key), ("keyUp", key)]),
+        );
+    }
+
+    pub fn press_with_shift(&self, keys: &str) {
+        let keys = keys
+            .chars()
+            .flat_map(|key| [("keyDown", key), ("keyUp", key)]);
+        self.stroke(
+            [("keyDown", SHIFT)]
+                .into_iter()
+                .chain(keys)
+                .chain([("keyUp", SHIFT)]),
+        );
+    }
+
+    fn stroke(&self, motions: impl Iterator<Item = (&'static str, char)>) {
+        let actions =
+            Vec::from_iter(motions.map(|(kind, key)| json!({ "type": kind, "value": key })));
         let keyboard = json!({ "type": "key", "id": "keyboard", "actions": actions });
         self.send("actions", json!({ "actions": [keyboard] }))
             .unwrap();
@@ -110,15 +173,35 @@ impl Browser {
         });
     }
 
-    /// The errors in the console, other than failed requests.
-    pub fn errors(&self) -> Vec<Value> {
-        let entries = self.send("se/log", json!({ "type": "browser" })).unwrap();
-        let entries = entries.as_array().unwrap().iter();
-        entries
-            .filter(|entry| entry["source"] != "network")
-            .cloned()
-            .collect()
+    /// Waits until `selector` has `n` matches.
+    #[track_caller]
+    pub fn expect_n(&self, selector: &str, n: usize) {
+        eventually(&format!("{n} of {selector}"), || {
+            (self.each(selector, "0").len() == n).then_some(())
+        });
     }
+
+    /// What the page's scripts have thrown since it was opened.
+    pub fn errors(&self) -> Vec<String> {
+        serde_json::from_value(self.run("return errors")).unwrap()
+    }
+}
+
+fn chromium(sandbox: &Sandbox) -> Value {
+    let flags = "--headless --window-size=1280,720 --disable-gpu --disable-quic --no-first-run \
+        --disable-background-networking --disable-component-update --disable-sync";
+    // Chromium has no sandbox for root, and will not start unless told so.
+    let is_root = fs::metadata(sandbox.path("")).unwrap().uid() == 0;
+    let args = Vec::from_iter(flags.split(' ').chain(is_root.then_some("--no-sandbox")));
+    let prefs = json!({ "download.default_directory": sandbox.path("") });
+    json!({ "goog:chromeOptions": { "args": args, "prefs": prefs } })
+}
+
+fn firefox(sandbox: &Sandbox) -> Value {
+    let args = ["--headless", "--width=1280", "--height=720"];
+    let prefs =
+        json!({ "browser.download.folderList": 2, "browser.download.dir": sandbox.path("") });
+    json!({ "moz:firefoxOptions": { "args": args, "prefs": prefs } })
 }
 
 impl Drop for Browser {

@@ -1,21 +1,31 @@
 //! Annotations in the form that EcoTaxa imports.
 
 use std::io::{self, Write};
+use std::time::SystemTime;
 
-use crate::ecotaxa::{CATEGORY_COLUMN, ID_COLUMN, IMAGE_COLUMN, STATUS_COLUMN};
-
+/// The last is only for objects that EcoTaxa does not have yet.
+const COLUMNS: [&str; 7] = [
+    "object_id",
+    "object_annotation_category",
+    "object_annotation_status",
+    "object_annotation_person_name",
+    "object_annotation_date",
+    "object_annotation_time",
+    "img_file_name",
+];
 const MAX_CELL_CHARS: usize = 250;
 
-/// Writes a table of object ids, categories and statuses. EcoTaxa looks only at files whose names
-/// pass [`is_ecotaxa_name`].
+/// Writes a table of annotations. EcoTaxa looks only at files whose names pass
+/// [`is_ecotaxa_name`], and applies them to its objects only in an update with classifications.
 ///
 /// ```
+/// let noon = std::time::UNIX_EPOCH + std::time::Duration::from_secs(12 * 3600);
 /// let mut tsv = al_data::EcoTaxaWriter::new(Vec::new(), false)?;
-/// tsv.validated("007", "Copepoda")?;
+/// tsv.validated("007", "Copepoda", "annotator-1", noon)?;
 /// tsv.predicted("008", "detritus")?;
-/// let text = "\u{feff}object_id\tobject_annotation_category\tobject_annotation_status\n\
-///     [t]\t[t]\t[t]\n007\tCopepoda\tvalidated\n008\tdetritus\tpredicted\n";
-/// assert_eq!(tsv.finish()?, text.as_bytes());
+/// let rows = "007\tCopepoda\tvalidated\tannotator-1\t19700101\t120000\n\
+///     008\tdetritus\tpredicted\t\t\t\n";
+/// assert!(tsv.finish()?.ends_with(rows.as_bytes()));
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Debug)]
@@ -30,24 +40,34 @@ impl<W: Write> EcoTaxaWriter<W> {
     pub fn new(mut writer: W, ids_are_images: bool) -> io::Result<Self> {
         // Without this mark EcoTaxa reads the file as Latin-1.
         writer.write_all("\u{feff}".as_bytes())?;
-        let n_columns = 3 + usize::from(ids_are_images);
+        let n_columns = COLUMNS.len() - usize::from(!ids_are_images);
         let writer = csv::WriterBuilder::new()
             .delimiter(b'\t')
             .from_writer(writer);
         let mut tsv = Self { writer, n_columns };
-        tsv.row([ID_COLUMN, CATEGORY_COLUMN, STATUS_COLUMN, IMAGE_COLUMN])?;
-        tsv.row(["[t]"; 4])?;
+        tsv.row(COLUMNS)?;
+        tsv.row(["[t]"; COLUMNS.len()])?;
         Ok(tsv)
     }
 
-    /// Adds a person's answer.
-    pub fn validated(&mut self, id: &str, category: &str) -> io::Result<()> {
-        self.row([id, category, "validated", id])
+    /// Adds the answer that `person` gave at `time`, which is written in UTC. Without these two,
+    /// EcoTaxa would credit whoever annotated the object before.
+    pub fn validated(
+        &mut self,
+        id: &str,
+        category: &str,
+        person: &str,
+        time: SystemTime,
+    ) -> io::Result<()> {
+        let mut digits = humantime::format_rfc3339_seconds(time).to_string();
+        digits.retain(|letter| letter.is_ascii_digit());
+        let (date, time) = digits.split_at("YYYYMMDD".len());
+        self.row([id, category, "validated", person, date, time, id])
     }
 
     /// Adds a model's guess.
     pub fn predicted(&mut self, id: &str, category: &str) -> io::Result<()> {
-        self.row([id, category, "predicted", id])
+        self.row([id, category, "predicted", "", "", "", id])
     }
 
     /// Flushes the writer and gives it back.
@@ -57,7 +77,7 @@ impl<W: Write> EcoTaxaWriter<W> {
             .map_err(csv::IntoInnerError::into_error)
     }
 
-    fn row(&mut self, cells: [&str; 4]) -> io::Result<()> {
+    fn row(&mut self, cells: [&str; COLUMNS.len()]) -> io::Result<()> {
         // Cutting a cell short could make two objects one.
         if let Some(cell) = cells
             .iter()
@@ -76,9 +96,10 @@ impl<W: Write> EcoTaxaWriter<W> {
     }
 }
 
-/// Whether EcoTaxa would import a file called `name`: `ecotaxa*.tsv`, in lower case.
+/// Whether EcoTaxa would import a file called `name`: `ecotaxa*.tsv` or `ecotaxa*.txt`, with
+/// capitals only in between.
 pub fn is_ecotaxa_name(name: &str) -> bool {
-    name.starts_with("ecotaxa") && name.ends_with(".tsv") && !name.contains(char::is_uppercase)
+    name.starts_with("ecotaxa") && (name.ends_with(".tsv") || name.ends_with(".txt"))
 }
 
 #[cfg(test)]
@@ -88,7 +109,9 @@ mod tests {
     #[test]
     fn awkward_text_reads_back_as_it_was_and_long_text_is_refused() {
         let mut tsv = EcoTaxaWriter::new(Vec::new(), true).unwrap();
-        tsv.validated("=a\t1.png", "\"Noctiluca\" é").unwrap();
+        let time = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(1_700_000_000);
+        tsv.validated("=a\t1.png", "\"Noctiluca\" é", "é", time)
+            .unwrap();
         tsv.predicted(&"é".repeat(250), "-x").unwrap();
         assert!(tsv.predicted(&"é".repeat(251), "x").is_err());
         let bytes = tsv.finish().unwrap();
@@ -100,7 +123,15 @@ mod tests {
         assert_eq!(rows.len(), 3);
         assert_eq!(
             rows[1],
-            vec!["=a\t1.png", "\"Noctiluca\" é", "validated", "=a\t1.png"]
+            vec![
+                "=a\t1.png",
+                "\"Noctiluca\" é",
+                "validated",
+                "é",
+                "20231114",
+                "221320",
+                "=a\t1.png"
+            ]
         );
         assert_eq!(&rows[2][1], "-x");
     }

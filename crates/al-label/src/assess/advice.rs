@@ -115,7 +115,7 @@ impl Signs {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::project::Weight;
+    use crate::assess::Weight;
 
     fn verdict(
         n_audited: usize,

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::CurvePoint;
+use al_loop::ClassId;
+
 use super::folds::{CrossFit, Stage};
-use super::interval::{Estimate, Tally};
-use crate::evidence::Observation;
-use crate::project::Answer;
+use super::interval::{Interval, Tally};
+use super::{CurvePoint, Observation};
 
 /// Turns cross-fitted predictions into statements about the unanswered objects.
 pub(super) struct Auditor<'a> {
@@ -18,9 +18,9 @@ pub(super) struct Auditor<'a> {
 
 impl Auditor<'_> {
     /// Tallies what `test` says of each answer and its index, where it says anything.
-    fn tally(&self, test: impl Fn(usize, Answer) -> Option<bool>) -> Tally {
+    fn tally(&self, test: impl Fn(usize, Option<ClassId>) -> Option<bool>) -> Tally {
         let outcome =
-            |(index, seen): (usize, &Observation)| Some((seen.weight, test(index, seen.answer)?));
+            |(index, seen): (usize, &Observation)| Some((seen.weight, test(index, seen.class)?));
         self.observations
             .iter()
             .enumerate()
@@ -33,8 +33,7 @@ impl Auditor<'_> {
     }
 
     pub fn point(&self, stage: &Stage) -> Option<CurvePoint> {
-        let right =
-            self.tally(|index, answer| Some(stage.predictions[index] == Some(answer.class()?)));
+        let right = self.tally(|index, answer| Some(stage.predictions[index] == Some(answer?)));
         (self.has_sample() && right.is_informative()).then(|| CurvePoint {
             n_labelled: stage.n_labelled,
             accuracy: right.understated_rate().among(self.n_left, self.n_audited),
@@ -48,7 +47,7 @@ impl Auditor<'_> {
         };
         let only = |right: &Stage, wrong: &Stage| {
             self.tally(|index, answer| {
-                let class = Some(answer.class()?);
+                let class = Some(answer?);
                 Some(right.predictions[index] == class && wrong.predictions[index] != class)
             })
         };
@@ -60,24 +59,22 @@ impl Auditor<'_> {
     /// The model splits them into those that it gives this class and the others. The sizes of the
     /// two parts are known, and the audit gives the rate within each. The better the model, the
     /// nearer those rates are to 1 and 0, and the narrower the interval.
-    fn share(&self, answer: Answer) -> Estimate {
+    fn share(&self, answer: Option<ClassId>) -> Interval {
         let predictions = &self.fit.last().predictions;
-        let is_predicted = |index: usize| predictions[index].map(Answer::Class) == Some(answer);
+        let is_predicted = |index: usize| answer.is_some() && predictions[index] == answer;
         let within = |part| {
             self.tally(|index, given| (is_predicted(index) == part).then_some(given == answer))
         };
-        let size = answer
-            .class()
-            .map_or(0.0, |class| self.fit.predicted_shares[class.0]);
+        let size = answer.map_or(0.0, |class| self.fit.predicted_shares[class.0]);
         let parts = [
             (size, within(true).rate(0.5)),
             (1.0 - size, within(false).rate(0.0)),
         ];
-        Estimate::sum(parts).among(self.n_left, self.n_audited)
+        Interval::sum(parts).among(self.n_left, self.n_audited)
     }
 
     /// For each of all possible `answers`, the number of objects in the pool that would get it.
-    pub fn counts(&self, answers: Vec<Answer>) -> HashMap<Answer, Estimate> {
+    pub fn counts(&self, answers: Vec<Option<ClassId>>) -> HashMap<Option<ClassId>, Interval> {
         if self.n_audited == 0 && self.n_left > 0 {
             return HashMap::new();
         }
@@ -88,15 +85,15 @@ impl Auditor<'_> {
             .map(|share| share.value)
             .sum::<f64>()
             .max(f64::MIN_POSITIVE);
-        let count = |(answer, share): (Answer, Estimate)| {
+        let count = |(answer, share): (Option<ClassId>, Interval)| {
             let n_known = self
                 .observations
                 .iter()
-                .filter(|seen| seen.answer == answer)
+                .filter(|seen| seen.class == answer)
                 .count();
             let objects = |share: f64| n_known as f64 + share * self.n_left as f64;
             let value = objects(share.value / total);
-            let count = Estimate {
+            let count = Interval {
                 value,
                 low: objects(share.low).min(value).floor(),
                 high: objects(share.high).max(value).ceil(),

@@ -1,12 +1,10 @@
 //! Scoring every answered object by a model that never saw its answer.
 
-use al_loop::{AutoLearner, ClassId, Learner, Probabilities, Rows};
-use ndarray::{Axis, s};
-use rayon::prelude::*;
+use al_loop::{ClassId, Fold, Folds, Model, Probabilities, originals};
+use ndarray::Axis;
 
+use super::Evidence;
 use crate::Result;
-use crate::evidence::Evidence;
-use crate::recipe;
 
 const N_FOLDS: usize = 5;
 /// The learning curve halves the labels this often, while that leaves at least `FEWEST_LABELS`.
@@ -34,12 +32,13 @@ pub(super) struct Stage {
 }
 
 /// One fold's part of a [`CrossFit`].
-struct Fold {
-    /// Indices of observations.
-    members: Vec<usize>,
-    stages: Vec<Option<Vec<ClassId>>>,
-    support: Vec<f32>,
-    n_predicted: Vec<usize>,
+#[derive(Default)]
+struct Scores {
+    /// A stage, an observation, and the class that it is predicted to have.
+    predictions: Vec<(usize, usize, ClassId)>,
+    support: Vec<(usize, f32)>,
+    /// The class of each unanswered object in the fold's part of the pool.
+    unanswered: Vec<ClassId>,
 }
 
 impl CrossFit {
@@ -53,40 +52,33 @@ impl CrossFit {
             .filter(|&size| size >= FEWEST_LABELS.min(n_labelled))
             .collect();
         sizes.dedup();
-        let fit = |fold| Fold::new(evidence, fold, &sizes);
-        let folds: Vec<_> = (0..N_FOLDS)
-            .into_par_iter()
-            .map(fit)
-            .collect::<Result<_>>()?;
+        let rows = Vec::from_iter(evidence.observations.iter().map(|seen| seen.row.0));
+        let groups = originals(evidence.features.select(Axis(0), &rows).view());
+        let folds = Folds::in_turn(&groups, N_FOLDS);
+        let scores = folds.map(|fold| Scores::new(evidence, fold, &sizes))?;
 
-        let stage = |(index, &n_labelled): (usize, &usize)| {
-            let mut predictions = vec![None; n_observations];
-            for fold in &folds {
-                for (&member, &class) in
-                    fold.members.iter().zip(fold.stages[index].iter().flatten())
-                {
-                    predictions[member] = Some(class);
-                }
-            }
-            Stage {
-                n_labelled,
-                predictions,
-            }
+        let stage = |&n_labelled| Stage {
+            n_labelled,
+            predictions: vec![None; n_observations],
         };
-        let mut support = vec![1.0; n_observations];
-        for fold in &folds {
-            (fold.members.iter().zip(&fold.support)).for_each(|(&member, &p)| support[member] = p);
+        let mut fit = Self {
+            stages: sizes.iter().map(stage).collect(),
+            support: vec![1.0; n_observations],
+            predicted_shares: vec![0.0; evidence.n_class_numbers()],
+        };
+        let n_scored: usize = scores.iter().map(|fold| fold.unanswered.len()).sum();
+        for fold in scores {
+            for (stage, index, class) in fold.predictions {
+                fit.stages[stage].predictions[index] = Some(class);
+            }
+            for (index, support) in fold.support {
+                fit.support[index] = support;
+            }
+            for class in fold.unanswered {
+                fit.predicted_shares[class.0] += (n_scored as f64).recip();
+            }
         }
-        let n_scored: usize = folds.iter().flat_map(|fold| &fold.n_predicted).sum();
-        let share = |class: usize| {
-            let n_predicted: usize = folds.iter().map(|fold| fold.n_predicted[class]).sum();
-            n_predicted as f64 / n_scored.max(1) as f64
-        };
-        Ok(Self {
-            stages: sizes.iter().enumerate().map(stage).collect(),
-            support,
-            predicted_shares: (0..evidence.classes.n_numbers()).map(share).collect(),
-        })
+        Ok(fit)
     }
 
     pub fn last(&self) -> &Stage {
@@ -96,76 +88,50 @@ impl CrossFit {
     }
 }
 
-impl Fold {
-    fn new(evidence: &Evidence, fold: usize, sizes: &[usize]) -> Result<Self> {
-        let observations = &evidence.observations;
-        let mut this = Self {
-            members: (fold..observations.len()).step_by(N_FOLDS).collect(),
-            stages: Vec::new(),
-            support: Vec::new(),
-            n_predicted: vec![0; evidence.classes.n_numbers()],
-        };
-        let members = || observations.iter().skip(fold).step_by(N_FOLDS);
-        let (_, features) = evidence.pool.scaled();
-        let held_out = features.select(Axis(0), &Vec::from_iter(members().map(|seen| seen.row.0)));
-        let mut learner = recipe::storable_learner(features.view(), held_out.view())?;
-        for &size in sizes {
-            let numbered = observations.iter().enumerate();
-            let labelled = numbered.filter(|(_, seen)| seen.answer.class().is_some());
-            let others = labelled.take(size).filter(|(at, _)| at % N_FOLDS != fold);
-            let labels = evidence.labels_of(others.map(|(_, seen)| seen));
-            if labels.n_labelled() == 0 || this.members.is_empty() {
-                this.stages.push(None);
+impl Scores {
+    fn new(evidence: &Evidence, fold: Fold, sizes: &[usize]) -> Result<Self> {
+        let (observations, mut scores) = (evidence.observations, Self::default());
+        let rows = Vec::from_iter(fold.held_out.iter().map(|&at| observations[at].row.0));
+        let held_out = evidence.features.select(Axis(0), &rows);
+        let mut session = evidence.recipe.session(evidence.features, evidence.seed)?;
+        for (stage, &size) in sizes.iter().enumerate() {
+            let labelled = (0..observations.len()).filter(|&at| observations[at].class.is_some());
+            let kept = labelled
+                .take(size)
+                .filter(|at| fold.kept.binary_search(at).is_ok());
+            let labels = evidence.labels_of(kept.map(|at| &observations[at]));
+            if labels.n_labelled() == 0 || rows.is_empty() {
                 continue;
             }
-            learner.update(&labels, &mut recipe::rng(evidence.seed))?;
-            let predictions = learner.probabilities(Rows::HeldOut)?.predictions();
-            this.stages.push(Some(predictions));
-        }
-        if let Some(Some(_)) = this.stages.last() {
-            let probabilities = learner.probabilities(Rows::HeldOut)?;
-            let given = members().map(|seen| seen.answer.class()).enumerate();
-            this.support = given
-                .map(|(at, class)| support(probabilities, at, class))
-                .collect();
-            for class in classify_unanswered(&mut learner, evidence, fold)? {
-                this.n_predicted[class] += 1;
+            session.set_labels(labels)?;
+            let model = session.model()?;
+            let values = model.probabilities(held_out.view())?;
+            let best = Probabilities::new(model.classes(), values.view())?.best();
+            let predictions = fold.held_out.iter().zip(best);
+            (scores.predictions).extend(predictions.map(|(&at, best)| (stage, at, best.class)));
+            if stage + 1 == sizes.len() {
+                // A class that the model has not met has no support at all.
+                let support = fold.held_out.iter().zip(values.rows()).map(|(&at, row)| {
+                    let is_given = |&class| Some(class) == observations[at].class;
+                    let column = model.classes().iter().position(is_given);
+                    (at, column.map_or(0.0, |column| row[column]))
+                });
+                scores.support = support.collect();
+                scores.unanswered = classify_unanswered(&model, evidence, fold.index)?;
             }
         }
-        Ok(this)
+        Ok(scores)
     }
 }
 
-/// The probability of `class` in row `at`, which is 0 if the learner has not met that class.
-fn support(probabilities: Probabilities, at: usize, class: Option<ClassId>) -> f32 {
-    let mut classes = probabilities.classes().iter();
-    let column = classes.position(|&known| Some(known) == class);
-    column.map_or(0.0, |column| probabilities.values()[[at, column]])
-}
-
-/// The class number that `learner` gives each unanswered object in the part of the pool for `fold`.
-fn classify_unanswered(
-    learner: &mut AutoLearner,
-    evidence: &Evidence,
-    fold: usize,
-) -> Result<Vec<usize>> {
-    let (_, features) = evidence.pool.scaled();
-    let step = if features.nrows() > MAX_ROWS_FOR_EVERY_FOLD {
-        N_FOLDS
-    } else {
-        1
-    };
-    let part = features.slice(s![fold % step..;step, ..]);
-    let classes = match learner.probabilities(Rows::HeldOut)?.classes() {
-        [only] => vec![only.0; part.nrows()],
-        // The learner's own scores would keep kernel values for a next round that never comes.
-        _ => learner
-            .svm()
-            .model()
-            .and_then(|model| model.predict(part))
-            .map_err(al_model::Error::from)?,
+/// The class that `model` gives each unanswered object in the part of the pool for `fold`.
+fn classify_unanswered(model: &Model, evidence: &Evidence, fold: usize) -> Result<Vec<ClassId>> {
+    let step = match evidence.n_rows() > MAX_ROWS_FOR_EVERY_FOLD {
+        true => N_FOLDS,
+        false => 1,
     };
     let rows = evidence.unanswered().into_iter().map(|row| row.0);
-    let rows = rows.filter(|row| row % step == fold % step);
-    Ok(rows.map(|row| classes[row / step]).collect())
+    let rows = Vec::from_iter(rows.filter(|row| row % step == fold % step));
+    let predictions = model.predict(evidence.features.select(Axis(0), &rows).view())?;
+    Ok(predictions.into_iter().map(|best| best.class).collect())
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use statrs::function::beta::beta_reg;
 
-use crate::project::Weight;
+use crate::assess::Weight;
 
 /// The probability left out on each side.
 const TAIL: f64 = 0.025;
@@ -13,7 +13,7 @@ const EXCESS_MISSES: f64 = 0.07;
 
 /// A value with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Estimate {
+pub struct Interval {
     /// The best guess.
     pub value: f64,
     /// The interval's lower end.
@@ -22,7 +22,7 @@ pub struct Estimate {
     pub high: f64,
 }
 
-impl Estimate {
+impl Interval {
     /// The weighted sum of independent estimates. Each side's distances add in quadrature, which
     /// keeps the skew of rare events (the "method of variance estimates recovery").
     pub(super) fn sum(parts: [(f64, Self); 2]) -> Self {
@@ -88,10 +88,10 @@ impl Tally {
     }
 
     /// The rate of hits among the unlabelled objects. `guess` stands in where there is no sample.
-    pub fn rate(&self, guess: f64) -> Estimate {
+    pub fn rate(&self, guess: f64) -> Interval {
         let (n, n_effective) = (self.n_sampled(), self.n_effective());
         if !self.is_informative() {
-            return Estimate {
+            return Interval {
                 value: guess,
                 low: 0.0,
                 high: 1.0,
@@ -102,7 +102,7 @@ impl Tally {
             .max(self.withdrawn[1])
             .min(n - self.withdrawn[0]);
         let remaining = |hits: f64| ((hits - self.withdrawn[1]) / n_effective).clamp(0.0, 1.0);
-        Estimate {
+        Interval {
             value: remaining(hits),
             low: remaining(n * mid_p_lower(hits, n)),
             high: remaining(n * (1.0 - mid_p_lower(n - hits, n))),
@@ -113,13 +113,13 @@ impl Tally {
     ///
     /// Those err a little more often, so the upper end forgives [`EXCESS_MISSES`] of the misses, and
     /// at least one.
-    pub fn understated_rate(&self) -> Estimate {
+    pub fn understated_rate(&self) -> Interval {
         let (mut forgiving, rate) = (*self, self.rate(0.5));
         let forgiven = (EXCESS_MISSES * self.sampled[0])
             .max(1.0)
             .min(self.sampled[0]);
         forgiving.sampled = [self.sampled[0] - forgiven, self.sampled[1] + forgiven];
-        Estimate {
+        Interval {
             high: forgiving.rate(0.5).high.max(rate.high),
             ..rate
         }
@@ -198,7 +198,7 @@ mod tests {
         );
         assert_eq!(
             lenient,
-            Estimate {
+            Interval {
                 high: sample(199, 200).rate(0.5).high,
                 ..plain
             }

@@ -1,17 +1,18 @@
-//! What a person can change: answers and classes, and taking either back.
+//! Recording answers, from a sheet or from the page.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use al_data::{ReadOptions, id_key, read_answers};
+use al_data::{ReadOptions, is_minus_one_mark, read_answers};
 use al_loop::ClassId;
 use serde::{Deserialize, Serialize};
 
-use super::classes::{Namer, checked_name};
-use super::event::{Answer, Event, ObjectId, Origin};
-use super::{Project, State};
+use super::classes::{FormerNames, Namer, SKIP};
+use super::sheet::find_objects;
+use super::{GivenAnswer, Project, State};
+use crate::Result;
 use crate::error::refuse;
-use crate::{Error, Result};
+use crate::store::{Desk, EntryId, Event, Judgement, ObjectId, Origin};
 
 /// What a set of answers changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -25,160 +26,129 @@ pub struct Answered {
     pub n_unchanged: usize,
     /// The classes that came into being.
     pub new_classes: Vec<String>,
-    /// Objects that were asked for and still have no answer.
+    /// Objects that this author asked for and that still have no answer.
     pub n_open: usize,
+    /// The replaced answers that the author may not have known of.
+    pub conflicts: Vec<Conflict>,
+}
+
+/// Two answers for one object that were given apart, and differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The object.
+    pub id: String,
+    /// Who answered first.
+    pub author: String,
+    /// What they said.
+    pub theirs: String,
+    /// What was said second.
+    pub yours: String,
 }
 
 /// An answer as the page gives it.
 #[derive(Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Choice {
-    Class(ClassId),
-    Name(String),
-    Skip,
+pub(crate) struct Choice {
+    pub object: ObjectId,
+    pub label: Chosen,
+    /// The entry of the answer that the page was showing for the object.
+    pub seen: Option<EntryId>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum ClassEdit {
-    Add { name: String },
-    Rename { class: ClassId, name: String },
-    Merge { class: ClassId, into: ClassId },
+pub(crate) enum Chosen {
+    Class(ClassId),
+    Name(String),
+    Skip,
 }
 
 impl Project {
     /// Records `(id, class)` pairs as one action: all of them, or on an error none.
     ///
     /// Any object may be answered, and a second answer replaces the first. A name that is new
-    /// makes a class, and [`SKIP`](crate::SKIP) passes over the object.
+    /// makes a class, and [`SKIP`] passes over the object.
     pub fn answer<'a>(
         &mut self,
         answers: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Answered> {
-        let mut answered = self.journal.commit(|state| by_name(state, answers))?;
-        answered.n_open = self.state().open().count();
+        let desk = &self.desk;
+        let mut answered = (self.journal).commit(desk, |state| by_name(state, desk, answers))?;
+        answered.n_open = self.state().open().count() - self.n_out_with_others();
         Ok(answered)
     }
 
     /// Like [`answer`](Self::answer), from a table with the columns `id` and `label`. Rows with an
     /// empty label stay as they are.
     pub fn answer_file(&mut self, path: impl AsRef<Path>) -> Result<Answered> {
-        let rows = read_answers(&path, &ReadOptions::default())?;
-        let filled = rows
-            .iter()
-            .filter_map(|row| Some((&*row.id, row.label.as_deref()?)));
-        self.answer(filled).map_err(|error| match error {
-            Error::Refused(problem) => Error::Refused(format!(
-                "{}: {problem}; nothing was changed",
-                path.as_ref().display()
-            )),
-            other => other,
-        })
+        self.answer_file_with(path, &ReadOptions::default())
     }
 
-    /// Takes back the latest set of answers or change of classes that still stands, whoever made
-    /// it, and says what that was.
-    pub fn undo(&mut self) -> Result<String> {
-        Ok(self.undo_entry(None)?.0)
+    /// Like [`answer_file`](Self::answer_file), for a table that needs `options` to be read.
+    pub fn answer_file_with(
+        &mut self,
+        path: impl AsRef<Path>,
+        options: &ReadOptions,
+    ) -> Result<Answered> {
+        let of_pool = &self.pool.data.reading.options.unlabelled;
+        let options = ReadOptions {
+            unlabelled: options.unlabelled.clone().or(of_pool.clone()),
+            ..options.clone()
+        };
+        let rows = read_answers(&path, &options)?;
+        self.refresh()?;
+        let labels = rows.iter().filter_map(|row| row.label.as_deref());
+        let names: HashSet<_> = self.classes().chain(labels).collect();
+        let is_mark = |label: &&str| {
+            options.unlabelled.is_none()
+                && self.state().classes.find(label).is_none()
+                && is_minus_one_mark(label, names.iter().copied().filter(|&it| it != SKIP))
+        };
+        let marks: Vec<_> = (names.iter().copied().filter(is_mark).map(String::from)).collect();
+        let filled = rows.iter().filter_map(|row| {
+            let label = row.label.as_ref().filter(|label| !marks.contains(label))?;
+            Some((&*row.id, &**label))
+        });
+        let place = format!("nothing was taken from {}", path.as_ref().display());
+        self.answer(filled).map_err(|error| error.at(place))
     }
 
-    /// Undoes only if the action is the `expected` one, and also gives the objects that it touched.
-    pub(crate) fn undo_entry(&mut self, expected: Option<i64>) -> Result<(String, Vec<ObjectId>)> {
-        self.journal.commit(|state| match state.last_action() {
-            None => refuse!("there is nothing to undo"),
-            Some(action) if expected.is_some_and(|entry| entry != action.entry) => {
-                refuse!(
-                    "the project was changed elsewhere just now; undo again to take back {}",
-                    action.description
-                )
-            }
-            Some(action) => Ok((
-                Some(Event::Undone),
-                (action.description.clone(), action.objects().collect()),
-            )),
-        })
-    }
-
-    /// Records the page's answers as one action, and gives each as it now stands. Repeating an
-    /// answer confirms it.
-    pub(crate) fn choose(&mut self, choices: &[(ObjectId, Choice)]) -> Result<Vec<Answer>> {
-        self.journal.commit(|state| {
-            let mut namer = Namer::new(&state.classes);
-            let mut answers = Vec::new();
-            for (object, choice) in choices {
+    /// Records the page's answers as one action. Repeating an answer confirms it. One that would
+    /// replace another which the page had not shown is held back, and given as a conflict.
+    pub(crate) fn choose(&mut self, desk: &Desk, choices: &[Choice]) -> Result<Vec<Conflict>> {
+        self.journal.commit(desk, |state| {
+            let mut namer = Namer::new(&state.classes, FormerNames::AreFree);
+            let (mut answers, mut conflicts) = (HashMap::new(), Vec::new());
+            for Choice {
+                object,
+                label,
+                seen,
+            } in choices
+            {
                 if !state.is_present(*object) {
                     refuse!("that object is no longer in the pool");
                 }
-                let answer = match choice {
-                    Choice::Class(class) => state
-                        .classes
-                        .require(*class)
-                        .map(|_| Answer::Class(*class))?,
-                    Choice::Name(name) => namer.answer(name)?,
-                    Choice::Skip => Answer::Skip,
+                let judgement = match label {
+                    Chosen::Class(class) => {
+                        (state.classes.require(*class)).map(|_| Judgement::Class(*class))?
+                    }
+                    Chosen::Name(name) => namer.judgement(name)?,
+                    Chosen::Skip => Judgement::Skip,
                 };
-                answers.push(answer);
+                let earlier = state.answer(*object);
+                let is_known =
+                    |it: &GivenAnswer| Some(it.entry) == *seen || state.action(*it).is_by(desk);
+                match earlier.filter(|it| !is_known(it)) {
+                    Some(unseen) if unseen.judgement != judgement => {
+                        conflicts.push(conflict(state, *object, unseen, namer.word(judgement)));
+                    }
+                    unseen => {
+                        let is_review = earlier.is_some() && unseen.is_none();
+                        answers.insert(*object, (judgement, origin(state, *object, is_review)));
+                    }
+                }
             }
-            let objects = choices.iter().map(|&(object, _)| object);
-            Ok((
-                by_person(namer, objects.zip(answers.clone()).collect()),
-                answers,
-            ))
-        })
-    }
-
-    pub(crate) fn edit_class(&mut self, edit: ClassEdit) -> Result<()> {
-        self.journal.commit(|state| {
-            let classes = &state.classes;
-            let check_free = |name: &str, owner| match classes.find(name) {
-                Some(other) if Some(other) != owner => {
-                    refuse!(
-                        "there is a class called {} already",
-                        state.class_name(other)
-                    )
-                }
-                _ => checked_name(name),
-            };
-            let event = match edit {
-                ClassEdit::Add { name } => {
-                    let mut namer = Namer::new(classes);
-                    namer.add(&check_free(&name, None)?)?;
-                    Event::Answered {
-                        origin: Origin::Person,
-                        new_classes: namer.new_classes,
-                        answers: Vec::new(),
-                    }
-                }
-                ClassEdit::Rename { class, name } => {
-                    classes.require(class)?;
-                    let name = check_free(&name, Some(class))?;
-                    Event::Renamed { class, name }
-                }
-                ClassEdit::Merge { class, into } => {
-                    if classes.require(class)? == classes.require(into)? {
-                        refuse!("a class cannot be merged into itself");
-                    }
-                    Event::Merged { class, into }
-                }
-            };
-            Ok((Some(event), ()))
-        })
-    }
-
-    /// Gives a class another name or, if a class has that name already, merges it into that one.
-    /// The old name goes on meaning the class, in the pool and in answers.
-    pub fn rename_class(&mut self, name: &str, new_name: &str) -> Result<()> {
-        self.refresh()?;
-        let classes = &self.state().classes;
-        let Some(class) = classes.find(name) else {
-            refuse!("there is no class called {name:?}; `al status` lists them");
-        };
-        self.edit_class(match classes.find(new_name) {
-            Some(into) if into != class => ClassEdit::Merge { class, into },
-            _ => ClassEdit::Rename {
-                class,
-                name: new_name.into(),
-            },
+            Ok((answered(namer, answers), conflicts))
         })
     }
 }
@@ -186,56 +156,79 @@ impl Project {
 /// The event that records `(id, class)` pairs, if they hold any news, and what it changes.
 fn by_name<'a>(
     state: &State,
-    answers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    desk: &Desk,
+    pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Result<(Option<Event>, Answered)> {
-    let answers = Vec::from_iter(answers);
-    let mut by_id: HashMap<_, _> = answers
-        .iter()
-        .map(|&(id, _)| (id_key(id), Vec::new()))
-        .collect();
-    for (number, object) in state.objects().filter(|(_, object)| object.is_present) {
-        if let Some(found) = by_id.get_mut(&*id_key(&object.id)) {
-            found.push((number, &*object.id));
-        }
-    }
-    let mut namer = Namer::new(&state.classes);
-    let (mut seen, mut changes, mut answered) = (HashMap::new(), Vec::new(), Answered::default());
-    for (id, name) in answers {
-        // A pool may have one id with its accents stored in two ways, and then the exact one wins.
-        let alike = by_id[&id_key(id)].iter();
-        let Some(&(object, id)) = alike.max_by_key(|&&(_, other)| other == id) else {
-            refuse!("the pool has no object with the id {id:?}");
-        };
-        if state.reused_ids.contains(id) && state.audit.is_waiting(object) {
-            refuse!(
-                "the id {id:?} stood for another object when it was asked for; get a new sheet from `al next`"
-            );
-        }
-        let with_id = |cause| Error::Refused(format!("id {id:?}: {cause}"));
-        let answer = namer.answer(name).map_err(with_id)?;
-        match seen.insert(object, (answer, name)) {
+    let mut namer = Namer::new(&state.classes, FormerNames::Count);
+    let judge = |(id, name)| match namer.judgement(name) {
+        Ok(judgement) => Ok((id, judgement)),
+        Err(error) => Err(error.at(format_args!("id {id:?}"))),
+    };
+    let rows: Vec<_> = pairs.into_iter().map(judge).collect::<Result<_>>()?;
+    let objects = find_objects(state, desk, &rows)?;
+
+    let (mut seen, mut answers, mut outcome) =
+        (HashMap::new(), HashMap::new(), Answered::default());
+    for (object, (id, judgement)) in objects.into_iter().zip(rows) {
+        match seen.insert(object, judgement) {
             None => {}
-            Some((earlier, _)) if earlier == answer => continue,
-            Some((_, other)) => refuse!("the id {id:?} is given both {other:?} and {name:?}"),
-        }
-        match state.given(object) {
-            // A sheet that is sent again is no action, and leaves undo something real.
-            Some(given) if given.answer == answer => {
-                answered.n_unchanged += 1;
-                continue;
+            Some(other) if other == judgement => continue,
+            Some(other) => {
+                let [first, second] = [other, judgement].map(|it| namer.word(it));
+                refuse!("the id {id:?} is given both {first:?} and {second:?}");
             }
-            Some(_) => answered.n_corrected += 1,
-            None => answered.n_new += 1,
         }
-        changes.push((object, answer));
+        let mut is_review = state.doubted.contains_key(&object);
+        match state.answer(object) {
+            None => outcome.n_new += 1,
+            Some(earlier) if earlier.judgement == judgement => {
+                outcome.n_unchanged += 1;
+                // A sheet that is sent again is no action, and leaves undo something real.
+                if !is_review {
+                    continue;
+                }
+            }
+            Some(earlier) => {
+                outcome.n_corrected += 1;
+                let action = state.action(earlier);
+                let is_another_authors = action.author().is_some_and(|it| it != desk.author);
+                let came_meanwhile = state.is_with(object, desk) && !action.is_by(desk);
+                is_review |= earlier.is_imported() || !(is_another_authors || came_meanwhile);
+                if !is_review {
+                    let yours = namer.word(judgement);
+                    (outcome.conflicts).push(conflict(state, object, earlier, yours));
+                }
+            }
+        }
+        answers.insert(object, (judgement, origin(state, object, is_review)));
     }
-    answered.new_classes.clone_from(&namer.new_classes);
-    Ok((by_person(namer, changes), answered))
+    outcome.new_classes = Vec::from_iter(namer.new_classes.iter().map(|it| it.name.clone()));
+    Ok((answered(namer, answers), outcome))
 }
 
-fn by_person(namer: Namer, answers: Vec<(ObjectId, Answer)>) -> Option<Event> {
+fn origin(state: &State, object: ObjectId, is_review: bool) -> Origin {
+    match state.offer(object) {
+        _ if is_review => Origin::Review,
+        Some(_) if state.is_audit(object) => Origin::Audit,
+        Some(_) => Origin::Asked,
+        None => Origin::Search,
+    }
+}
+
+fn conflict(state: &State, object: ObjectId, earlier: GivenAnswer, yours: &str) -> Conflict {
+    Conflict {
+        id: state.id(object).into(),
+        author: state.author_of(earlier).into(),
+        theirs: state.classes.word(earlier.judgement).into(),
+        yours: yours.into(),
+    }
+}
+
+fn answered(namer: Namer, answers: HashMap<ObjectId, (Judgement, Origin)>) -> Option<Event> {
+    let flat = |(object, (judgement, origin))| (object, judgement, origin);
+    let mut answers: Vec<_> = answers.into_iter().map(flat).collect();
+    answers.sort_by_key(|&(object, ..)| object);
     (!answers.is_empty()).then_some(Event::Answered {
-        origin: Origin::Person,
         new_classes: namer.new_classes,
         answers,
     })

@@ -3,6 +3,7 @@
 //! Every object draws a uniform key when it arrives, and audit rows are handed out by rising key.
 //! The sample is everything below the lowest key that still lacks an answer. So leaving an audit
 //! row open cannot bias it, and after new objects arrive it shrinks until they have their share.
+//! Only a batch whose audit rows are all untouched leaves a gap and no end: nobody chose among them.
 //!
 //! An object that is answered in another way leaves the unlabelled pool, yet until then it could
 //! have been drawn. Left alone, the sample would stand for a pool that still held the hard objects
@@ -14,7 +15,8 @@ use std::collections::BTreeSet;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::event::ObjectId;
+use crate::assess::Weight;
+use crate::store::ObjectId;
 
 /// Keys are fractions of this.
 const KEY_RANGE: f64 = (1_u64 << 53) as f64;
@@ -34,6 +36,7 @@ struct Ticket {
     key: u64,
     arrival: usize,
     route: Route,
+    is_present: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +47,13 @@ enum Route {
     Other(u64),
 }
 
-/// What an answered object counts for when estimating the unlabelled pool.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Weight {
-    Sampled,
-    /// This many sampled objects are expected to stand for it, and not for an unlabelled one.
-    Withdrawn(f64),
+/// How much of the random order has been answered.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sample {
+    /// The key at which the sample ends.
+    limit: u64,
+    /// The share of the draws below that key which are not gaps.
+    filled: f64,
 }
 
 impl Audit {
@@ -62,25 +66,29 @@ impl Audit {
         }
     }
 
-    pub fn add(&mut self, n_objects: usize) {
+    pub fn n_objects(&self) -> usize {
+        self.tickets.len()
+    }
+
+    /// Adds the objects of one arrival, given whether each is still in the pool.
+    pub fn add(&mut self, are_present: impl Iterator<Item = bool>) {
         let (first, arrival) = (self.tickets.len(), self.reached.len());
         self.reached.push(0);
-        self.tickets.extend((0..n_objects).map(|_| Ticket {
+        self.tickets.extend(are_present.map(|is_present| Ticket {
             key: self.rng.random::<u64>() >> 11,
             arrival,
             route: Route::Waiting,
+            is_present,
         }));
-        let new = (first..self.tickets.len()).map(|index| self.entry(ObjectId(index)));
+        let new = (first..self.tickets.len()).filter(|&index| self.tickets[index].is_present);
+        let new = new.map(|index| self.entry(ObjectId(index)));
         self.waiting.append(&mut new.collect());
     }
 
     /// Follows an object out of the pool, or back in.
     pub fn set_present(&mut self, object: ObjectId, is_present: bool) {
-        if is_present && self.is_waiting(object) {
-            self.waiting.insert(self.entry(object));
-        } else {
-            self.waiting.remove(&self.entry(object));
-        }
+        self.tickets[object.0].is_present = is_present;
+        self.route(object, self.tickets[object.0].route);
     }
 
     /// The objects to draw next, in order.
@@ -107,9 +115,8 @@ impl Audit {
     }
 
     /// Undoes [`withdraw`](Self::withdraw).
-    pub fn restore(&mut self, object: ObjectId, is_present: bool) {
+    pub fn restore(&mut self, object: ObjectId) {
         self.route(object, Route::Waiting);
-        self.set_present(object, is_present);
     }
 
     pub fn is_waiting(&self, object: ObjectId) -> bool {
@@ -124,29 +131,49 @@ impl Audit {
         self.tickets[object.0].key
     }
 
-    /// The key at which the sample ends, given the objects that are offered but not answered.
-    pub fn limit(&self, open: impl Iterator<Item = ObjectId>) -> u64 {
-        let unanswered = open.filter(|&object| self.is_drawn(object));
-        let keys = unanswered
-            .chain(self.upcoming().next())
-            .map(|object| self.key(object));
-        keys.min().unwrap_or(u64::MAX)
+    /// The sample, given the `answered` objects and the open audit rows: those that were
+    /// `passed_over` while others of their batch were answered, and the `untouched` rest.
+    pub fn sample(
+        &self,
+        answered: impl Iterator<Item = ObjectId>,
+        passed_over: &[ObjectId],
+        untouched: &[ObjectId],
+    ) -> Sample {
+        let ends = passed_over.iter().copied().chain(self.upcoming().next());
+        let end = ends
+            .map(|object| self.key(object))
+            .min()
+            .unwrap_or(u64::MAX);
+        let sampled: Vec<_> = (answered.filter(|&object| self.is_drawn(object)))
+            .map(|object| self.key(object))
+            .filter(|&key| key < end)
+            .collect();
+        let last = sampled.iter().copied().max();
+        let (gaps, beyond): (Vec<_>, Vec<_>) =
+            (untouched.iter().map(|&object| self.key(object))).partition(|&key| Some(key) < last);
+        Sample {
+            limit: beyond.into_iter().fold(end, u64::min),
+            filled: 1.0 - gaps.len() as f64 / (sampled.len() + gaps.len()).max(1) as f64,
+        }
     }
 
-    /// The weight of an answered object, in the sample that ends at `limit`.
-    pub fn weight(&self, object: ObjectId, limit: u64) -> Weight {
+    /// The weight of an answered object.
+    pub fn weight(&self, object: ObjectId, Sample { limit, filled }: Sample) -> Weight {
         let reached = match self.tickets[object.0].route {
             Route::Drawn if self.key(object) < limit => return Weight::Sampled,
             Route::Other(reached) => reached.min(limit),
             Route::Drawn | Route::Waiting => limit,
         };
         let chance = reached as f64 / KEY_RANGE;
-        Weight::Withdrawn(chance / (1.0 - chance))
+        Weight::Withdrawn(filled * chance / (1.0 - chance))
     }
 
     fn route(&mut self, object: ObjectId, route: Route) {
         self.tickets[object.0].route = route;
-        self.waiting.remove(&self.entry(object));
+        match route == Route::Waiting && self.tickets[object.0].is_present {
+            true => self.waiting.insert(self.entry(object)),
+            false => self.waiting.remove(&self.entry(object)),
+        };
     }
 
     fn entry(&self, object: ObjectId) -> (u64, ObjectId) {
@@ -180,15 +207,15 @@ mod tests {
                     audit.withdraw(even.find(|&object| audit.is_waiting(object)).unwrap());
                 }
             };
-            audit.add(600);
+            audit.add([true; 600].into_iter());
             (0..100).for_each(|index| audit.withdraw(ObjectId(index)));
             (0..70).for_each(|_| round(&mut audit, 2));
-            audit.add(400);
+            audit.add([true; 400].into_iter());
             (0..30).for_each(|_| round(&mut audit, 1));
 
-            let limit = audit.limit(std::iter::empty());
+            let sample = audit.sample((0..1000).map(ObjectId), &[], &[]);
             for object in (0..1000).map(ObjectId) {
-                match audit.weight(object, limit) {
+                match audit.weight(object, sample) {
                     _ if audit.is_waiting(object) => count(&mut left, object, 1.0),
                     Weight::Sampled => count(&mut sampled, object, 1.0),
                     Weight::Withdrawn(odds) => count(&mut sampled, object, -odds),

@@ -1,36 +1,71 @@
 //! The classes of a project, and the names that lead to them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use al_data::class_key;
 use al_data::limits::MAX_CLASSES;
 use al_loop::ClassId;
 
-use super::event::Answer;
+use super::history::Action;
 use crate::Result;
 use crate::error::refuse;
+use crate::store::{ClassEdit, EntryId, Judgement, NewClass};
 
 /// What to write in place of a class to pass over an object.
 pub const SKIP: &str = "(skip)";
+/// The keys that classes get on the page, in order. N, S, U and X have other meanings.
+pub(crate) const KEYS: &str = "1234567890qwertyiopadfghjklzcvbm";
 /// The longest text that EcoTaxa imports.
 const MAX_NAME_CHARS: usize = 250;
 
+/// Every class that was ever named, by number. One is live while an action that stands mentions it
+/// and it is not merged into another.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Classes {
-    /// By number. A class that was merged or undone leaves a gap, so that no number is used twice.
-    names: Vec<Option<String>>,
-    /// Former names, oldest first, which the pool and old answer sheets may still use.
-    aliases: Vec<(String, ClassId)>,
+    all: Vec<Class>,
+    /// The renamings and merges that stand.
+    edits: BTreeMap<EntryId, ClassEdit>,
+}
+
+#[derive(Clone, Debug)]
+struct Class {
+    first: NewClass,
+    /// The names that it was given since, the current one last.
+    later_names: Vec<String>,
+    /// The class that its answers count for: itself, unless it is merged.
+    heir: ClassId,
+    /// The latest edit that changed the name which its answers have.
+    edited: Option<EntryId>,
+    n_mentions: usize,
+}
+
+impl Class {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let names = std::iter::once(&self.first.name).chain(&self.later_names);
+        names.map(String::as_str)
+    }
+
+    fn name(&self) -> &str {
+        self.later_names.last().unwrap_or(&self.first.name)
+    }
 }
 
 impl Classes {
+    /// The live classes.
     pub fn iter(&self) -> impl Iterator<Item = (ClassId, &str)> {
-        let numbered = self.names.iter().enumerate();
-        numbered.filter_map(|(number, name)| Some((ClassId(number), name.as_deref()?)))
+        let numbers = (0..self.all.len()).map(ClassId);
+        numbers.filter_map(|class| Some((class, self.name(class)?)))
     }
 
+    /// The name of a live class.
     pub fn name(&self, class: ClassId) -> Option<&str> {
-        self.names.get(class.0)?.as_deref()
+        let found = self.all.get(class.0)?;
+        (found.n_mentions > 0 && found.heir == class).then(|| found.name())
+    }
+
+    /// The name of a class that the project has had, whether it is live or not.
+    pub fn last_name(&self, class: ClassId) -> &str {
+        self.all[class.0].name()
     }
 
     /// The name of a class that a person chose, perhaps on a page that is out of date.
@@ -41,77 +76,175 @@ impl Classes {
         }
     }
 
-    /// One more than the highest number ever used.
-    pub fn n_numbers(&self) -> usize {
-        self.names.len()
+    /// How a sheet would write `judgement`.
+    pub fn word(&self, judgement: Judgement) -> &str {
+        judgement.class().map_or(SKIP, |it| self.last_name(it))
     }
 
-    /// The class that is now called `name`, in any spelling.
+    /// One more than the highest number ever used.
+    pub fn n_numbers(&self) -> usize {
+        self.all.len()
+    }
+
+    /// The key of a live class. If it comes back by a redo and finds its key taken, it has none.
+    pub fn key(&self, class: ClassId) -> Option<char> {
+        let key = self.all[class.0].first.key?;
+        let mut later = self.all[class.0 + 1..].iter();
+        (!later.any(|other| other.n_mentions > 0 && other.first.key == Some(key))).then_some(key)
+    }
+
+    /// The class that is now called `name`, or else the one that is spelled like it.
     pub fn find(&self, name: &str) -> Option<ClassId> {
         let key = class_key(name);
-        let found = self.iter().find(|(_, name)| class_key(name) == key);
+        let exact = self.iter().find(|&(_, other)| other == name);
+        let found = exact.or_else(|| self.iter().find(|(_, other)| class_key(other) == key));
         found.map(|(class, _)| class)
     }
 
-    pub(super) fn add(&mut self, name: String) {
-        self.names.push(Some(name));
+    pub fn resolve_judgement(&self, judgement: Judgement) -> Judgement {
+        match judgement {
+            Judgement::Class(class) => Judgement::Class(self.all[class.0].heir),
+            Judgement::Skip => Judgement::Skip,
+        }
     }
 
-    pub(super) fn rename(&mut self, class: ClassId, name: String) {
-        let former = self.names[class.0].replace(name);
-        self.aliases.extend(former.map(|name| (name, class)));
+    /// The latest renaming or merge that changed what answers of `class` are called.
+    pub fn last_edit(&self, class: ClassId) -> Option<EntryId> {
+        self.all[class.0].edited
     }
 
-    pub(super) fn merge(&mut self, class: ClassId, into: ClassId) {
-        let former = self.names[class.0].take();
-        self.aliases.extend(former.map(|name| (name, class)));
-        let moved = self.aliases.iter_mut().filter(|alias| alias.1 == class);
-        moved.for_each(|alias| alias.1 = into);
+    /// Whether `name` has ever meant `class`, or a class that is now one with it.
+    pub fn was_called(&self, class: ClassId, name: &str) -> bool {
+        let (heir, key) = (self.all[class.0].heir, class_key(name));
+        let mut names = (self.all.iter().filter(|it| it.heir == heir)).flat_map(Class::names);
+        names.any(|other| class_key(other) == key)
     }
 
-    /// Goes back to an `earlier` state, but keeps the numbers used since out of circulation.
-    pub(super) fn restore(&mut self, earlier: Self) {
-        let n_numbers = self.n_numbers();
-        *self = earlier;
-        self.names.resize(n_numbers, None);
+    /// The names that more than one live class has.
+    pub(super) fn namesakes(&self) -> Vec<&str> {
+        let (names, mut keys) = (self.iter().map(|(_, name)| name), HashSet::new());
+        names.filter(|name| !keys.insert(class_key(name))).collect()
+    }
+
+    pub(super) fn add(&mut self, first: NewClass) -> ClassId {
+        let class = ClassId(self.all.len());
+        self.all.push(Class {
+            first,
+            later_names: Vec::new(),
+            heir: class,
+            edited: None,
+            n_mentions: 0,
+        });
+        class
+    }
+
+    /// Takes in that `action` now `stands`, or no longer does.
+    pub(super) fn follow(&mut self, action: &Action, stands: bool) {
+        for class in &action.classes {
+            match stands {
+                true => self.all[class.0].n_mentions += 1,
+                false => self.all[class.0].n_mentions -= 1,
+            }
+        }
+        if let Some(edit) = &action.edit {
+            match stands {
+                true => self.edits.insert(action.entry, edit.clone()),
+                false => self.edits.remove(&action.entry),
+            };
+            self.replay_edits();
+        }
+    }
+
+    fn replay_edits(&mut self) {
+        for (number, class) in self.all.iter_mut().enumerate() {
+            (class.heir, class.edited) = (ClassId(number), None);
+            class.later_names.clear();
+        }
+        for (&entry, edit) in &self.edits {
+            let (from, to) = match edit {
+                ClassEdit::Rename { class, name } => {
+                    self.all[class.0].later_names.push(name.clone());
+                    (*class, *class)
+                }
+                ClassEdit::Merge { class, into } => (*class, self.all[into.0].heir),
+            };
+            for class in self.all.iter_mut().filter(|class| class.heir == from) {
+                (class.heir, class.edited) = (to, Some(entry));
+            }
+        }
     }
 }
 
-/// Turns typed names into answers, and collects the classes that do not exist yet.
+/// Whether a name that a class once had still means that class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FormerNames {
+    /// A pool or an old sheet may still use it.
+    Count,
+    /// A person who sees today's classes and types another name wants another class.
+    AreFree,
+}
+
+/// Turns typed names into judgements, and collects the classes that do not exist yet.
 pub(super) struct Namer<'a> {
     classes: &'a Classes,
-    by_key: HashMap<String, Answer>,
-    pub new_classes: Vec<String>,
+    by_name: HashMap<&'a str, ClassId>,
+    by_key: HashMap<String, Judgement>,
+    pub new_classes: Vec<NewClass>,
 }
 
 impl<'a> Namer<'a> {
-    pub fn new(classes: &'a Classes) -> Self {
-        let former = (classes.aliases.iter()).map(|(name, class)| (*class, name.as_str()));
+    pub fn new(classes: &'a Classes, former_names: FormerNames) -> Self {
+        let mentioned = classes.all.iter().filter(|class| class.n_mentions > 0);
+        let former = mentioned
+            .filter(|_| former_names == FormerNames::Count)
+            .flat_map(|class| class.names().map(|name| (class.heir, name)));
         // Later entries win, so a current name hides a former one.
         let names = former.chain(classes.iter());
-        let keys = names.map(|(class, name)| (class_key(name), Answer::Class(class)));
+        let keys = names.map(|(class, name)| (class_key(name), Judgement::Class(class)));
         Self {
             classes,
-            by_key: keys.chain([(class_key(SKIP), Answer::Skip)]).collect(),
+            by_name: classes.iter().map(|(class, name)| (name, class)).collect(),
+            by_key: keys.chain([(class_key(SKIP), Judgement::Skip)]).collect(),
             new_classes: Vec::new(),
         }
     }
 
-    pub fn answer(&mut self, name: &str) -> Result<Answer> {
-        let key = class_key(name);
-        if let Some(&answer) = self.by_key.get(&key) {
-            return Ok(answer);
+    pub fn judgement(&mut self, name: &str) -> Result<Judgement> {
+        if let Some(&class) = self.by_name.get(name) {
+            return Ok(Judgement::Class(class));
         }
-        let answer = Answer::Class(self.add(name)?);
-        self.by_key.insert(key, answer);
-        Ok(answer)
+        let key = class_key(name);
+        if let Some(&judgement) = self.by_key.get(&key) {
+            return Ok(judgement);
+        }
+        let judgement = Judgement::Class(self.add(name)?);
+        self.by_key.insert(key, judgement);
+        Ok(judgement)
+    }
+
+    /// The name of a class that exists or has been collected.
+    pub fn word(&self, judgement: Judgement) -> &str {
+        let class = judgement.class();
+        match class.and_then(|class| class.0.checked_sub(self.classes.n_numbers())) {
+            Some(index) => &self.new_classes[index].name,
+            None => self.classes.word(judgement),
+        }
     }
 
     pub fn add(&mut self, name: &str) -> Result<ClassId> {
-        if self.classes.iter().count() + self.new_classes.len() >= MAX_CLASSES {
+        if self.by_name.len() + self.new_classes.len() >= MAX_CLASSES {
             refuse!("a project can have at most {MAX_CLASSES} classes");
         }
-        self.new_classes.push(checked_name(name)?);
+        let name = checked_name(name)?;
+        // A merged class keeps its key, so that a habit cannot give a label to a newcomer.
+        let mentioned = self.classes.all.iter().filter(|class| class.n_mentions > 0);
+        let holders = mentioned.map(|it| &it.first).chain(&self.new_classes);
+        let taken: HashSet<_> = holders.filter_map(|class| class.key).collect();
+        self.new_classes.push(NewClass {
+            name,
+            key: KEYS.chars().find(|key| !taken.contains(key)),
+            parent: None,
+        });
         Ok(ClassId(
             self.classes.n_numbers() + self.new_classes.len() - 1,
         ))

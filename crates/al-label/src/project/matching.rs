@@ -1,203 +1,290 @@
 //! Deciding which row of today's pool is which of the project's objects.
+//!
+//! An id is the object, whatever has happened to its cells. An image is known by its file first,
+//! and by its name after that. A row without an id is known only by its values.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
+use std::hash::Hash;
 
-use al_data::counted;
-
-use super::classes::Namer;
-use super::event::{Answer, Event, ObjectId, Origin, PoolChange};
 use super::state::State;
-use crate::pool::Pool;
+use super::witnesses;
+use crate::pool::{LoadedPool, Naming, saved_form};
+use crate::store::{Object, ObjectId};
 use crate::{Error, Result};
 
-/// What to do when ids have come to name other content.
+/// What to do when a pool has changed so much that it is unclear which object is which.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Changes {
     /// Fail, and leave the project as it is.
     #[default]
     Refuse,
-    /// Keep each label with the content that it was given to, and set it aside if that is gone.
+    /// Keep each label with its content if that has moved, and otherwise with its id.
     Accept,
 }
 
-pub(super) struct Matching {
-    /// The object in each row, once `change` is logged.
-    pub objects: Vec<ObjectId>,
-    pub change: PoolChange,
+/// The known object in each row of `pool`, where there is one.
+pub(super) fn match_rows(
+    state: &State,
+    pool: &LoadedPool,
+    changes: Changes,
+) -> Result<Vec<Option<ObjectId>>> {
+    let mut matcher = Matcher {
+        state,
+        pool,
+        found: vec![None; pool.n_rows()],
+        is_found: vec![false; state.objects().len()],
+    };
+    if matcher.is_found.is_empty() {
+        return Ok(matcher.found);
+    }
+    let doubt = match (state.layout.naming, pool.naming) {
+        (Naming::RowNumbers, _) | (_, Naming::RowNumbers) => matcher.by_values(changes),
+        _ => matcher.by_ids(),
+    };
+    match doubt.filter(|_| changes == Changes::Refuse) {
+        None => Ok(matcher.found),
+        Some(problem) => Err(Error::PoolChanged {
+            pool: pool.path().into(),
+            problem,
+        }),
+    }
 }
 
-impl Matching {
-    /// A row is a known object only if its content is the same; the id alone is never enough.
-    pub fn new(state: &State, pool: &Pool, changes: Changes) -> Result<Self> {
-        let mut found = exact_matches(state, pool);
-        let mut is_lost = vec![true; state.objects.len()];
-        for object in found.iter().flatten() {
-            is_lost[object.0] = false;
-        }
-        let numbers = state.objects().map(|(number, _)| number);
-        let mut lost: BTreeSet<_> = numbers.filter(|number| is_lost[number.0]).collect();
-        let reassigned = reassigned_ids(state, pool, &found, &lost);
-        // Equal files are one image, but rows with equal values may well be two things.
-        if pool.is_folder() || changes == Changes::Accept {
-            follow_content(state, pool, &mut found, &mut lost);
-        }
-        let problem = match &reassigned[..] {
-            [first, ..] => Some(format!(
-                "there is other content under {}, such as {first:?}",
-                counted(reassigned.len(), "id")
-            )),
-            [] if !state.objects.is_empty() && found.iter().all(Option::is_none) => {
-                Some("it has none of this project's objects".to_owned())
-            }
-            [] => None,
-        };
-        if let (Some(problem), Changes::Refuse) = (problem, changes) {
-            let pool = pool.path.clone();
-            return Err(Error::PoolChanged { pool, problem });
-        }
+/// Pairs rows with objects in passes, each of which sees only what the earlier ones left.
+struct Matcher<'a> {
+    state: &'a State,
+    pool: &'a LoadedPool,
+    found: Vec<Option<ObjectId>>,
+    is_found: Vec<bool>,
+}
 
-        lost.retain(|&object| state.is_present(object));
-        let mut change = PoolChange {
-            gone: lost.into_iter().collect(),
-            ..PoolChange::default()
-        };
-        let settle = |(row, found): (usize, Option<ObjectId>)| {
-            let id = pool.table.ids.get(row);
-            let Some(object) = found else {
-                change.added.push((id.into_owned(), pool.fingerprints[row]));
-                return ObjectId(state.objects.len() + change.added.len() - 1);
+/// What to do with a key that several objects or several rows have.
+#[derive(Clone, Copy, PartialEq)]
+enum Twins {
+    /// Pair none of them.
+    Leave,
+    /// They cannot be told apart, so any pairing is right, unless one is gone.
+    PairInOrder,
+}
+
+type Pairs = Vec<(ObjectId, usize)>;
+
+impl<'a> Matcher<'a> {
+    /// Matches as if the changes were accepted, and says what is in doubt.
+    fn by_ids(&mut self) -> Option<String> {
+        let (pool, ids) = (self.pool, &self.pool.table().ids);
+        // Rows are mostly as they were and where they were, and then need no index.
+        let in_place = self
+            .state
+            .objects()
+            .zip(ids.iter())
+            .filter(|((at, it), id)| {
+                it.is_present && it.id == *id && it.content == pool.contents[at.0]
+            });
+        self.take(in_place.map(|((at, _), _)| (at, at.0)).collect());
+        self.take(self.pairs(
+            Twins::Leave,
+            |object| Some((object.id.as_str().into(), object.content)),
+            |row| (ids.get(row), pool.contents[row]),
+        ));
+
+        let mut moved = self.by_content();
+        let by_id = self.by_id();
+        if pool.naming == Naming::Keys {
+            // Two rows with equal values may well be two things, so a table's content is followed
+            // only when most of the changed ids have lost theirs to another id.
+            let is_reassigned = |&&(object, row): &&_| {
+                self.state.is_present(object)
+                    && saved_form(self.state.id(object)) != saved_form(&ids.get(row))
             };
-            if !state.is_present(object) || state.objects[object.0].id != id {
-                change.found.push((object, id.into_owned()));
+            let n_moved = moved.iter().filter(is_reassigned).count();
+            if by_id.is_empty() && !self.is_found.contains(&true) {
+                let n_present = self.lost().filter(|it| it.1.is_present).count();
+                self.take(moved);
+                return (2 * n_moved <= n_present)
+                    .then(|| "it has none of this project's ids".into());
+            } else if n_moved > 2 && 2 * n_moved > by_id.len() && !by_id.is_empty() {
+                self.take(moved);
+                return Some(format!(
+                    "the values of {n_moved} rows are now under other ids"
+                ));
             }
-            object
-        };
-        let objects = found.into_iter().enumerate().map(settle).collect();
-        Ok(Self { objects, change })
+            moved.clear();
+        }
+        self.take(moved);
+        let edited = self.by_id();
+        let are_strangers = witnesses::are_strangers(self.state, pool, &edited);
+        self.take(edited);
+        if are_strangers {
+            Some("what is under its ids is unlike what was there before".into())
+        } else {
+            (!self.is_found.contains(&true)).then(|| "it has none of this project's objects".into())
+        }
     }
 
-    pub fn event(&self) -> Option<Event> {
-        (self.change != PoolChange::default()).then(|| Event::PoolChanged(self.change.clone()))
+    fn by_content(&self) -> Pairs {
+        let contents = &self.pool.contents;
+        self.pairs(Twins::Leave, |it| Some(it.content), |row| contents[row])
     }
 
-    /// What a person should hear of the change.
-    pub fn notes(&self, state: &State) -> Vec<String> {
-        let PoolChange { added, gone, found } = &self.change;
-        let n_answered = gone
-            .iter()
-            .filter_map(|&object| state.given(object))
-            .count();
-        let set_aside = format!(
-            "no longer in the pool, with {} set aside",
-            counted(n_answered, "answer")
+    fn by_id(&self) -> Pairs {
+        let ids = &self.pool.table().ids;
+        // An instrument may well give a deleted image's name to a new one.
+        let counts = |object: &Object| object.is_present || self.pool.naming == Naming::Keys;
+        let mut pairs = self.pairs(
+            Twins::Leave,
+            |object| counts(object).then(|| object.id.as_str().into()),
+            |row| ids.get(row),
         );
-        [
-            (added.len(), "added"),
-            (found.len(), "found again"),
-            (gone.len(), &set_aside),
-        ]
-        .into_iter()
-        .filter(|&(n, _)| n > 0)
-        .map(|(n, what)| format!("{} {what}", counted(n, "object")))
-        .collect()
+        let saved = self.after(&pairs).pairs(
+            Twins::Leave,
+            |object| counts(object).then(|| saved_form(&object.id)),
+            |row| saved_form(&ids.get(row)),
+        );
+        pairs.extend(saved);
+        // Once ids begin anew in a second sample, the loader puts each sample's name before them.
+        let joined = self.after(&pairs).pairs(
+            Twins::Leave,
+            |object| Some(format!("{}_{}", object.sample.as_ref()?, object.id)),
+            |row| ids.get(row).into_owned(),
+        );
+        pairs.extend(joined);
+        pairs
     }
-}
 
-/// The object that has each row's id and content, if there is one.
-fn exact_matches(state: &State, pool: &Pool) -> Vec<Option<ObjectId>> {
-    let index = || -> HashMap<_, _> {
-        // Objects in the pool come last, and so replace absent ones that were just like them.
-        let absent = state.objects().filter(|(_, object)| !object.is_present);
-        let present = state.objects().filter(|(_, object)| object.is_present);
-        let entries = absent.chain(present);
-        entries
-            .map(|(number, object)| ((&*object.id, object.fingerprint), number))
-            .collect()
-    };
-    // Rows are mostly in the order in which they arrived, and then need no index.
-    let index = LazyCell::new(index);
-    let find = |row: usize| {
-        let key = (&*pool.table.ids.get(row), pool.fingerprints[row]);
-        match state.objects.get(row) {
-            Some(it) if it.is_present && (&*it.id, it.fingerprint) == key => Some(ObjectId(row)),
-            _ => index.get(&key).copied(),
-        }
-    };
-    (0..pool.n_rows()).map(find).collect()
-}
-
-/// The ids of `lost` objects that rows with other content now have.
-fn reassigned_ids(
-    state: &State,
-    pool: &Pool,
-    found: &[Option<ObjectId>],
-    lost: &BTreeSet<ObjectId>,
-) -> Vec<String> {
-    let just_lost = lost.iter().filter(|&&object| state.is_present(object));
-    let lost_ids: HashSet<_> = just_lost
-        .map(|object| state.objects[object.0].id.as_str())
-        .collect();
-    let is_same = |row: usize| found[row].is_some_and(|object| state.is_present(object));
-    let ids = (0..found.len())
-        .filter(|&row| !is_same(row))
-        .map(|row| pool.table.ids.get(row));
-    ids.filter(|id| lost_ids.contains(&**id))
-        .map(|id| id.into_owned())
-        .collect()
-}
-
-/// Matches content that exactly one lost object and exactly one unmatched row have.
-fn follow_content(
-    state: &State,
-    pool: &Pool,
-    found: &mut [Option<ObjectId>],
-    lost: &mut BTreeSet<ObjectId>,
-) {
-    let mut holders = HashMap::<u64, (Vec<ObjectId>, Vec<usize>)>::new();
-    for &object in lost.iter() {
-        let fingerprint = state.objects[object.0].fingerprint;
-        holders.entry(fingerprint).or_default().0.push(object);
-    }
-    for row in (0..found.len()).filter(|&row| found[row].is_none()) {
-        holders
-            .entry(pool.fingerprints[row])
-            .and_modify(|holder| holder.1.push(row));
-    }
-    for (objects, rows) in holders.into_values() {
-        if let (&[object], &[row]) = (&objects[..], &rows[..]) {
-            found[row] = Some(object);
-            lost.remove(&object);
-        }
-    }
-}
-
-/// The pool's own labels, where they are new or changed and no person has answered.
-pub(super) fn pool_labels(
-    state: &State,
-    pool: &Pool,
-    objects: &[ObjectId],
-) -> Result<Option<Event>> {
-    let mut namer = Namer::new(&state.classes);
-    let mut by_name = HashMap::<&str, Answer>::new();
-    let mut answers = Vec::new();
-    for (row, &object) in objects.iter().enumerate() {
-        let given = state.given(object);
-        let is_free = given.is_none_or(|given| given.origin == Origin::Pool);
-        let Some(name) = pool.label(row).filter(|_| is_free) else {
-            continue;
+    /// Matches as `changes` says, and says what is in doubt.
+    fn by_values(&mut self, changes: Changes) -> Option<String> {
+        let (state, pool) = (self.state, self.pool);
+        let details = pool.details(&state.layout.detail_columns);
+        let whole = |row: usize| (pool.contents[row], details.as_ref().map(|it| it[row]));
+        let is_unmoved = |&(object, row): &(ObjectId, usize)| {
+            state.object(object).map(|it| it.content) == pool.contents.get(row).copied()
         };
-        let answer = match by_name.get(name) {
-            Some(&answer) => answer,
-            None => *by_name.entry(name).or_insert(namer.answer(name)?),
+        let n_present = state.objects().filter(|it| it.1.is_present).count();
+        let places = self.places();
+        if places.len() == n_present && places.iter().all(is_unmoved) {
+            let is_whole = |&&(object, row): &&_| {
+                state.object(object).map(|it| (it.content, it.details)) == Some(whole(row))
+            };
+            self.take(places.iter().filter(is_whole).copied().collect());
+        }
+        let known = |object: &Object| Some((object.content, Some(object.details?)));
+        self.take(self.pairs(Twins::PairInOrder, known, whole));
+        if self.found.iter().all(Option::is_some) {
+            return None;
+        }
+
+        // The features alone are enough for a row that has stayed in its place along with all the
+        // others, or that has no twin.
+        if places.iter().all(is_unmoved) {
+            self.take(places.clone());
+        }
+        self.take(self.afresh().by_content());
+
+        let n_lost = self.lost().filter(|it| it.1.is_present).count();
+        let n_new = self.found.iter().filter(|found| found.is_none()).count();
+        let has_moved = |&(object, row): &(ObjectId, usize)| {
+            self.is_found[object.0] && self.found[row] != Some(object)
         };
-        if given.map(|given| given.answer) != Some(answer) {
-            answers.push((object, answer));
+        let is_in_order = places.len() == n_present && !places.iter().any(has_moved);
+        if changes == Changes::Accept && is_in_order {
+            let edited: Pairs = places.into_iter().filter(|it| !is_unmoved(it)).collect();
+            if !witnesses::are_strangers(state, pool, &edited) {
+                self.take(edited);
+            }
+        }
+        (n_lost == n_present || 2 * n_lost.min(n_new) > n_present)
+            .then(|| format!("{n_lost} rows have other values, and there are no ids to go by"))
+    }
+
+    /// The row that each object's number names, if the pool was last read without ids.
+    fn places(&self) -> Pairs {
+        let is_numbered = self.state.layout.naming == Naming::RowNumbers;
+        let place = |(number, object): (ObjectId, &Object)| {
+            let row = object.id.parse::<usize>().ok()?.checked_sub(1)?;
+            (is_numbered && object.is_present && row < self.found.len()).then_some((number, row))
+        };
+        self.state.objects().filter_map(place).collect()
+    }
+
+    fn lost(&self) -> impl Iterator<Item = (ObjectId, &'a Object)> {
+        (self.state.objects()).filter(|(number, _)| !self.is_found[number.0])
+    }
+
+    /// The unmatched objects and rows that have equal keys. An object that was in the pool last
+    /// time comes before one that was not.
+    fn pairs<K: Hash + Eq>(
+        &self,
+        twins: Twins,
+        of_object: impl Fn(&'a Object) -> Option<K>,
+        of_row: impl Fn(usize) -> K,
+    ) -> Pairs {
+        #[derive(Default)]
+        struct Group {
+            present: Vec<ObjectId>,
+            absent: Vec<ObjectId>,
+            rows: Vec<usize>,
+        }
+        let mut groups = HashMap::<K, Group>::new();
+        for (number, object) in self.lost() {
+            if let Some(group) = of_object(object).map(|key| groups.entry(key).or_default()) {
+                match object.is_present {
+                    true => group.present.push(number),
+                    false => group.absent.push(number),
+                }
+            }
+        }
+        if !groups.is_empty() {
+            for row in (0..self.found.len()).filter(|&row| self.found[row].is_none()) {
+                if let Some(group) = groups.get_mut(&of_row(row)) {
+                    group.rows.push(row);
+                }
+            }
+        }
+        let pair = |group: Group| {
+            let (n_rows, mut objects) = (group.rows.len(), group.present);
+            let is_complete = objects.len() + group.absent.len() <= n_rows;
+            if objects.is_empty() || is_complete {
+                objects.extend(group.absent);
+            }
+            let is_clear = match twins {
+                Twins::Leave => objects.len() == 1 && n_rows == 1,
+                Twins::PairInOrder => objects.len() <= n_rows,
+            };
+            objects
+                .into_iter()
+                .zip(group.rows)
+                .filter(move |_| is_clear)
+        };
+        groups.into_values().flat_map(pair).collect()
+    }
+
+    /// Settles those of `pairs` whose object and row are both free.
+    fn take(&mut self, pairs: Pairs) {
+        for (object, row) in pairs {
+            if self.found[row].is_none() && !self.is_found[object.0] {
+                (self.found[row], self.is_found[object.0]) = (Some(object), true);
+            }
         }
     }
-    Ok((!answers.is_empty()).then_some(Event::Answered {
-        origin: Origin::Pool,
-        new_classes: namer.new_classes,
-        answers,
-    }))
+
+    /// What would be left after taking `pairs`.
+    fn after(&self, pairs: &Pairs) -> Self {
+        let mut rest = Self {
+            found: self.found.clone(),
+            is_found: self.is_found.clone(),
+            ..*self
+        };
+        rest.take(pairs.clone());
+        rest
+    }
+
+    /// A matcher that has yet to match anything.
+    fn afresh(&self) -> Self {
+        Self {
+            found: vec![None; self.found.len()],
+            is_found: vec![false; self.is_found.len()],
+            ..*self
+        }
+    }
 }

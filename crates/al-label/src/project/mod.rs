@@ -1,210 +1,89 @@
-//! A project: its log, joined to its pool.
+//! A project: its file, joined to its pool.
+//!
+//! The `journal` keeps the file's log and the `state` that it adds up to in step. `opening` matches
+//! the pool's rows to the state's objects. Each other change is decided on the latest state, and
+//! logged as one entry.
 
 mod answering;
+mod answers;
 mod asking;
 mod audit;
 mod classes;
-mod event;
+mod editing;
+mod history;
+mod intake;
 mod journal;
-mod log;
 mod matching;
+mod opening;
+mod reviewing;
+mod sheet;
 mod state;
+mod witnesses;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use al_data::counted;
-use al_loop::RowId;
-use al_model::{DataOptions, Observer};
+use al_loop::{Recipe, RowId};
 
-pub use answering::Answered;
-pub(crate) use answering::{Choice, ClassEdit};
+pub(crate) use answering::Choice;
+pub use answering::{Answered, Conflict};
+pub(crate) use answers::GivenAnswer;
 pub use asking::Question;
-pub(crate) use audit::Weight;
-pub(crate) use classes::Classes;
 pub use classes::SKIP;
-pub(crate) use event::{Answer, ObjectId};
-pub(crate) use log::Upkeep;
+pub(crate) use classes::{Classes, KEYS};
+pub(crate) use editing::Toggled;
 pub use matching::Changes;
-pub(crate) use state::{Given, State};
+pub use opening::ProjectOptions;
+pub use reviewing::Doubt;
+pub(crate) use state::State;
 
+use crate::assess::Observation;
 use crate::error::refuse;
-use crate::evidence::{Evidence, Observation};
-use crate::pool::{Location, Pool, Reading};
-use crate::{Error, Export, Result, Status};
-use event::{Event, Settings};
+use crate::pool::LoadedPool;
+use crate::snapshot::{Credit, Snapshot};
+use crate::store::{Desk, EntryId, Judgement, ObjectId};
+use crate::{Export, Result, Status};
 use journal::Journal;
-use matching::{Matching, pool_labels};
 
-/// The share of audit rows in a project that is not given one.
-const AUDIT_SHARE: f64 = 0.2;
-
-/// A labelling project, open on its file and its pool.
+/// A labelling project, open on its file and its pool, for one author.
 ///
 /// Any number of processes may have one project open. Every change is on the disk when its method
 /// returns `Ok`, and has not happened if it returns an error.
 pub struct Project {
     journal: Journal,
-    pool: Arc<Pool>,
+    desk: Desk,
+    recipe: Recipe,
+    pool: Arc<LoadedPool>,
     /// The object in each row, and the row of each object that has one.
     objects: Vec<ObjectId>,
     rows: Vec<Option<RowId>>,
     /// The state's `pool_entry` when those two were made.
-    matched_at: i64,
+    matched_at: EntryId,
     notes: Vec<String>,
-}
-
-/// The choices for [`Project::init`]. All but `changes` are fixed when the project is created.
-#[derive(Clone, Debug, Default)]
-pub struct ProjectOptions {
-    /// How to read the pool.
-    pub data: DataOptions,
-    /// Whether to start from nothing although the pool has labels.
-    pub ignore_labels: bool,
-    /// The share of the questions that are drawn at random, from 0 to 1; 0.2 if `None`.
-    pub audit_share: Option<f64>,
-    /// The source of all randomness.
-    pub seed: u64,
-    /// What to do if an existing project's ids now stand for other content.
-    pub changes: Changes,
+    warnings: Vec<String>,
 }
 
 impl Project {
-    /// Creates the project at `path` for the table, EcoTaxa export or folder of images at `pool`.
-    /// If it exists, it is opened, and `pool` is where its pool is from now on, unless that is
-    /// `path` again.
-    pub fn init(
-        path: impl AsRef<Path>,
-        pool: impl AsRef<Path>,
-        options: &ProjectOptions,
-        observer: Observer,
-    ) -> Result<Self> {
-        let (path, pool) = (path.as_ref(), pool.as_ref());
-        let asked = Reading::new(&options.data, !options.ignore_labels);
-        // Before the pool is read, which can take long, so that a mistyped path fails at once.
-        let location = Location::of(pool, path)?;
-        if path.exists() {
-            let journal = Journal::open(path)?;
-            let settled = &journal.state.settings;
-            let is_same_share = options
-                .audit_share
-                .is_none_or(|share| share == settled.audit_share);
-            if !(is_same_share && asked.agrees_with(&settled.reading)) {
-                refuse!(
-                    "{}: this project was created with other options; leave them out, or name a new project",
-                    path.display()
-                );
-            }
-            let pool = match pool == path {
-                true => journal.state.location.find(path)?,
-                false => pool.to_owned(),
-            };
-            return Self::resume(journal, &pool, options.changes, observer);
-        }
-
-        let audit_share = options.audit_share.unwrap_or(AUDIT_SHARE);
-        if !(0.0..=1.0).contains(&audit_share) {
-            refuse!("the audit share is {audit_share}, but it must be from 0 to 1");
-        }
-        let pool = Pool::first(pool, asked, options.data.default_features, path, observer)?;
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let settings = Settings {
-            identity: format!("{:x}-{:x}", since_epoch.as_nanos(), std::process::id()),
-            seed: options.seed,
-            audit_share,
-            reading: pool.reading.clone(),
-        };
-        Self::create(path, settings, location, pool)
-    }
-
-    fn create(path: &Path, settings: Settings, location: Location, pool: Pool) -> Result<Self> {
-        let empty = State::new(settings.clone());
-        let matching = Matching::new(&empty, &pool, Changes::Refuse)?;
-        let events = [
-            Some(Event::Located(location)),
-            matching.event(),
-            pool_labels(&empty, &pool, &matching.objects)?,
-        ];
-        let journal = Journal::create(path, settings, events.into_iter().flatten().collect())?;
-        let report = match pool.is_folder() {
-            true => pool.table.report.notes.clone(),
-            false => vec![pool.table.report.to_string()],
-        };
-        let notes = [report, pool.left_out.clone()].concat();
-        Ok(Self::join(journal, pool, matching.objects, notes))
-    }
-
-    /// Opens the project at `path`, finds its pool, and takes in any objects that are new there.
-    pub fn open(path: impl AsRef<Path>, observer: Observer) -> Result<Self> {
-        let journal = Journal::open(path.as_ref())?;
-        let pool = journal.state.location.find(path.as_ref())?;
-        Self::resume(journal, &pool, Changes::Refuse, observer)
-    }
-
-    /// Whether the file at `path` is a project, of this version or any other.
-    pub fn is_at(path: impl AsRef<Path>) -> bool {
-        let path = path.as_ref();
-        path.is_file() && matches!(log::Log::open(path), Ok(_) | Err(Error::Newer { .. }))
-    }
-
-    fn resume(
-        mut journal: Journal,
-        path: &Path,
-        changes: Changes,
-        observer: Observer,
-    ) -> Result<Self> {
-        let reading = journal.state.settings.reading.clone();
-        let pool = Pool::again(path, reading, journal.path(), observer)?;
-        let mut notes = pool.left_out.clone();
-
-        // Each step looks before it takes the right to write, so a read-only project still opens.
-        let mut matching = Matching::new(&journal.state, &pool, changes)?;
-        if matching.event().is_some() {
-            matching = journal.commit(|state| {
-                let matching = Matching::new(state, &pool, changes)?;
-                notes.extend(matching.notes(state));
-                Ok((matching.event(), matching))
-            })?;
-        }
-        let location = Location::of(path, journal.path())?;
-        if location != journal.state.location {
-            // Failing to note the new place only means looking for it again.
-            _ = journal.commit(|_| Ok((Some(Event::Located(location)), ())));
-        }
-        if pool_labels(&journal.state, &pool, &matching.objects)?.is_some() {
-            journal.commit(|state| {
-                let event = pool_labels(state, &pool, &matching.objects)?;
-                if let Some(Event::Answered { answers, .. }) = &event {
-                    notes.push(format!(
-                        "{} taken from the pool",
-                        counted(answers.len(), "label")
-                    ));
-                }
-                Ok((event, ()))
-            })?;
-        }
-        Ok(Self::join(journal, pool, matching.objects, notes))
-    }
-
-    fn join(journal: Journal, pool: Pool, objects: Vec<ObjectId>, notes: Vec<String>) -> Self {
-        let mut rows = vec![None; journal.state.objects.len()];
-        for (row, object) in objects.iter().enumerate() {
-            rows[object.0] = Some(RowId(row));
-        }
-        Self {
-            matched_at: journal.state.pool_entry,
-            journal,
-            pool: Arc::new(pool),
-            objects,
-            rows,
-            notes,
-        }
-    }
-
     /// What opening found that the user should hear of: columns left out, new objects and the like.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// What opening found that may make a result wrong, such as answers that were set aside.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// How to overrule what a new project decided about the pool's sub-folders, if that is in doubt.
+    pub fn hint(&self) -> Option<al_model::Remedy> {
+        self.pool.data.hint
+    }
+
+    /// Chooses, suggests, audits and exports by `recipe` in place of [`Recipe::auto`], for as long
+    /// as the project is open. It is given z-scores.
+    pub fn set_recipe(&mut self, recipe: Recipe) {
+        self.recipe = recipe;
     }
 
     /// The project file.
@@ -214,7 +93,12 @@ impl Project {
 
     /// Where the pool was found.
     pub fn pool_path(&self) -> &Path {
-        &self.pool.path
+        self.pool.path()
+    }
+
+    /// The name under which answers are recorded.
+    pub fn author(&self) -> &str {
+        &self.desk.author
     }
 
     /// The number of objects in the pool.
@@ -225,41 +109,67 @@ impl Project {
     /// The number of objects in the pool that have a class from a person or from the pool itself.
     pub fn n_labelled(&self) -> usize {
         let answers = self.state().answers();
-        answers
-            .filter(|(_, given)| given.answer != Answer::Skip)
-            .count()
+        (answers.filter(|(_, answer)| answer.judgement != Judgement::Skip)).count()
+    }
+
+    /// The id of each answered object and its class or [`SKIP`], in the pool's order.
+    pub fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        let state = self.state();
+        self.objects.iter().filter_map(|&object| {
+            let judgement = state.answer(object)?.judgement;
+            Some((state.id(object), state.classes.word(judgement)))
+        })
+    }
+
+    /// The columns that [`ProjectOptions::show`] named.
+    pub fn shown_columns(&self) -> Vec<&str> {
+        self.pool.column_names(self.pool.shown())
+    }
+
+    /// The image of the object with this `id` in a form that browsers show, and its media type.
+    pub fn picture(&self, id: &str) -> Result<(Vec<u8>, &'static str)> {
+        match self.pool.table().ids.iter().position(|other| other == id) {
+            Some(row) => self.pool.picture(RowId(row)),
+            None => refuse!("the pool has no object with the id {id:?}"),
+        }
     }
 
     /// Accuracy, abundances and stopping advice. It costs about ten fits.
     pub fn status(&mut self) -> Result<Status> {
         self.refresh()?;
-        Ok(self.evidence().assess()?.status)
+        Ok(self.snapshot().assess()?.status)
     }
 
     /// Trains on all labels, and classifies every object.
     pub fn export(&mut self) -> Result<Export> {
         self.refresh()?;
-        Export::new(self.evidence())
+        Export::new(self.snapshot(), self.credits())
     }
 
-    pub(crate) fn refresh(&mut self) -> Result<()> {
+    /// Takes in what other authors and the page have done since the last call of any method that
+    /// changes or computes something.
+    pub fn refresh(&mut self) -> Result<()> {
         self.journal.refresh()
     }
 
-    pub(crate) fn keep(&self, upkeep: Upkeep) {
-        self.journal.log.keep(upkeep);
-    }
-
     pub(crate) fn state(&self) -> &State {
-        &self.journal.state
+        self.journal.state()
     }
 
-    pub(crate) fn pool(&self) -> &Arc<Pool> {
+    pub(crate) fn desk(&self) -> &Desk {
+        &self.desk
+    }
+
+    pub(crate) fn pool(&self) -> &Arc<LoadedPool> {
         &self.pool
     }
 
     pub(crate) fn row(&self, object: ObjectId) -> Option<RowId> {
         *self.rows.get(object.0)?
+    }
+
+    pub(crate) fn matched_at(&self) -> EntryId {
+        self.matched_at
     }
 
     /// Whether another process has found the pool changed since this one read it.
@@ -268,27 +178,60 @@ impl Project {
     }
 
     /// A copy of the answers, to learn from while the project goes on changing.
-    pub(crate) fn evidence(&self) -> Evidence {
+    pub(crate) fn snapshot(&self) -> Snapshot {
         let state = self.state();
-        let limit = state.audit.limit(state.open());
-        let mut answers: Vec<_> = state.answers().collect();
-        // Within one entry the order is random, since pools and sheets are often sorted by class.
-        answers.sort_by_key(|&(object, given)| (given.entry, state.audit.key(object)));
-        let observe = |(object, given): (ObjectId, Given)| {
+        // A person may have left an audit row open because it is hard, but hardly all of a batch's.
+        let drawn = || state.offers().filter(|it| state.is_audit(it.0));
+        let answered = drawn().filter(|it| state.answer(it.0).is_some());
+        let begun: HashSet<_> = answered.map(|(_, offer)| offer.first).collect();
+        let is_begun = |object| (state.offer(object)).is_some_and(|it| begun.contains(&it.first));
+        let open = state.open().filter(|&object| state.is_audit(object));
+        let (passed_over, untouched): (Vec<_>, Vec<_>) = open.partition(|&it| is_begun(it));
+        let answered = state.answers().map(|(object, _)| object);
+        let sample = state.audit.sample(answered, &passed_over, &untouched);
+
+        // A correction keeps its object's place. Within one entry the order is random, since pools
+        // and sheets are often sorted by class.
+        let mut answers: Vec<_> = state
+            .answers()
+            .filter(|it| self.row(it.0).is_some())
+            .collect();
+        answers.sort_by_cached_key(|&(object, _)| {
+            let first = state.all_answers(object).map(|answer| answer.entry).min();
+            (first, state.audit.key(object))
+        });
+        let observe = |&(object, answer): &(ObjectId, GivenAnswer)| {
             Some(Observation {
-                object,
                 row: self.row(object)?,
-                answer: given.answer,
+                class: answer.judgement.class(),
                 is_audit: state.is_audit(object),
-                weight: state.audit.weight(object, limit),
+                weight: state.audit.weight(object, sample),
             })
         };
-        Evidence {
+        Snapshot {
             pool: Arc::clone(&self.pool),
+            recipe: self.recipe.clone(),
             seed: state.settings.seed,
             classes: state.classes.clone(),
-            observations: answers.into_iter().filter_map(observe).collect(),
+            observations: answers.iter().filter_map(observe).collect(),
+            objects: answers.iter().map(|&(object, _)| object).collect(),
             open: state.open().filter_map(|object| self.row(object)).collect(),
         }
+    }
+
+    /// For each answered row, who last decided its class or that class's name, and when.
+    pub(crate) fn credits(&self) -> Vec<(RowId, Credit)> {
+        let state = self.state();
+        let credit = |(object, answer): (ObjectId, GivenAnswer)| {
+            let edit = state.last_edit(object).filter(|_| answer.is_imported());
+            let action = edit.unwrap_or(state.action(answer));
+            let credit = Credit {
+                author: action.author().unwrap_or(self.author()).into(),
+                time: action.time,
+                is_imported: answer.is_imported() && edit.is_none(),
+            };
+            Some((self.row(object)?, credit))
+        };
+        state.answers().filter_map(credit).collect()
     }
 }

@@ -1,68 +1,54 @@
 //! What the log adds up to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use al_data::counted;
 use al_loop::ClassId;
 
+use super::answers::{Answers, GivenAnswer};
 use super::audit::Audit;
 use super::classes::Classes;
-use super::event::{Answer, Event, ObjectId, Origin, PoolChange, Settings};
+use super::history::{Action, History};
 use crate::pool::Location;
+use crate::store::{
+    ClassEdit, Desk, EntryId, Event, Judgement, Layout, NewClass, Object, ObjectId, Origin,
+    Settings,
+};
 
 #[derive(Debug)]
 pub(crate) struct State {
     pub settings: Settings,
     pub location: Location,
-    /// Entries applied so far.
-    pub n_entries: i64,
-    /// The latest entry that changed the objects.
-    pub pool_entry: i64,
-    /// The latest entry that changed the objects, the answers or the classes.
-    pub labels_entry: i64,
-    pub objects: Vec<Object>,
+    pub last_entry: EntryId,
+    /// The latest entry that changed the objects, or how they are read.
+    pub pool_entry: EntryId,
+    /// The latest entry that changed those, the answers or the classes.
+    pub labels_entry: EntryId,
     pub classes: Classes,
+    pub history: History,
+    pub(super) layout: Layout,
     pub(super) audit: Audit,
-    /// Answers stay here while their object is out of the pool.
-    answers: BTreeMap<ObjectId, Given>,
+    /// The objects that an id has named before, and the entry that ended this.
+    pub(super) former_ids: HashMap<String, Vec<(ObjectId, EntryId)>>,
+    /// The objects that are out for a second look, and the entry that sent them.
+    pub(super) doubted: HashMap<ObjectId, EntryId>,
+    objects: Vec<Object>,
+    answers: Answers,
     /// Everything ever offered, in order.
     offered: Vec<ObjectId>,
-    /// Ids that were out for labelling when they came to name another object.
-    pub(super) reused_ids: HashSet<String>,
-    actions: Vec<Action>,
+    offers: HashMap<ObjectId, Offer>,
+    last_seen: HashMap<Arc<Desk>, SystemTime>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Object {
-    pub id: String,
-    pub fingerprint: u64,
-    pub is_present: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Given {
-    pub answer: Answer,
-    pub origin: Origin,
-    /// The entry that first answered the object. A correction keeps it.
-    pub entry: i64,
-    /// Whether a person has since corrected or confirmed it.
-    pub is_reviewed: bool,
-}
-
-/// Something that a person did, with all that it takes to undo it.
-#[derive(Debug)]
-pub(crate) struct Action {
-    pub entry: i64,
-    pub description: String,
-    classes: Option<Classes>,
-    answers: Vec<(ObjectId, Option<Given>)>,
-    withdrawn: Vec<ObjectId>,
-}
-
-impl Action {
-    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
-        self.answers.iter().map(|&(object, _)| object)
-    }
+/// Who was asked about an object.
+#[derive(Clone, Debug)]
+pub(super) struct Offer {
+    pub desk: Option<Arc<Desk>>,
+    /// The entries that offered it first and last.
+    pub first: EntryId,
+    pub last: EntryId,
 }
 
 impl State {
@@ -71,243 +57,320 @@ impl State {
             audit: Audit::new(settings.seed),
             settings,
             location: Location::default(),
-            n_entries: 1,
-            pool_entry: 0,
-            labels_entry: 0,
-            objects: Vec::new(),
+            last_entry: EntryId(0),
+            pool_entry: EntryId(0),
+            labels_entry: EntryId(0),
             classes: Classes::default(),
-            answers: BTreeMap::new(),
+            history: History::default(),
+            layout: Layout::default(),
+            former_ids: HashMap::new(),
+            doubted: HashMap::new(),
+            objects: Vec::new(),
+            answers: Answers::default(),
             offered: Vec::new(),
-            reused_ids: HashSet::new(),
-            actions: Vec::new(),
+            offers: HashMap::new(),
+            last_seen: HashMap::new(),
         }
     }
 
     /// Every object that was ever in the pool, with its number.
-    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
-        (0..).map(ObjectId).zip(&self.objects)
+    pub fn objects(&self) -> impl ExactSizeIterator<Item = (ObjectId, &Object)> {
+        (self.objects.iter().enumerate()).map(|(number, object)| (ObjectId(number), object))
     }
 
-    pub fn given(&self, object: ObjectId) -> Option<Given> {
-        self.answers.get(&object).copied()
+    pub fn object(&self, object: ObjectId) -> Option<&Object> {
+        self.objects.get(object.0)
     }
 
-    /// The answers for objects that are in the pool.
-    pub fn answers(&self) -> impl Iterator<Item = (ObjectId, Given)> {
-        let answers = self.answers.iter().map(|(&object, &given)| (object, given));
-        answers.filter(|&(object, _)| self.is_present(object))
-    }
-
-    /// The objects that were offered and still wait for an answer, oldest first.
-    pub fn open(&self) -> impl Iterator<Item = ObjectId> {
-        let offered = self.offered.iter().copied();
-        offered.filter(|object| !self.answers.contains_key(object) && self.is_present(*object))
-    }
-
-    /// How many objects were ever offered, and how many of those were drawn for the audit.
-    pub(super) fn n_offered(&self) -> (usize, usize) {
-        let drawn = self.offered.iter().filter(|&&object| self.is_audit(object));
-        (self.offered.len(), drawn.count())
+    /// The id of an object that the project has.
+    pub fn id(&self, object: ObjectId) -> &str {
+        &self.objects[object.0].id
     }
 
     pub fn is_present(&self, object: ObjectId) -> bool {
-        (self.objects.get(object.0)).is_some_and(|object| object.is_present)
+        self.object(object).is_some_and(|object| object.is_present)
     }
 
     pub fn is_audit(&self, object: ObjectId) -> bool {
         self.audit.is_drawn(object)
     }
 
-    /// What [`Event::Undone`] would take back.
-    pub fn last_action(&self) -> Option<&Action> {
-        self.actions.last()
+    /// The answer that counts, with merges of classes applied.
+    pub fn answer(&self, object: ObjectId) -> Option<GivenAnswer> {
+        self.all_answers(object).next_back()
     }
 
-    /// Takes in the next entry, unless it contradicts those before it.
-    pub(super) fn apply(&mut self, event: Event) -> Result<(), &'static str> {
-        if !self.allows(&event) {
-            return Err("it refers to something that does not exist");
+    /// Every answer that stands for `object`, with the one that counts last.
+    pub fn all_answers(&self, object: ObjectId) -> impl DoubleEndedIterator<Item = GivenAnswer> {
+        self.answers.of(object).iter().map(|it| self.merged(it))
+    }
+
+    /// The answer that counts for each answered object in the pool.
+    pub fn answers(&self) -> impl Iterator<Item = (ObjectId, GivenAnswer)> {
+        let present = self.answers.iter().filter(|it| self.is_present(it.0));
+        present.filter_map(|(object, answers)| Some((object, self.merged(answers.last()?))))
+    }
+
+    fn merged(&self, answer: &GivenAnswer) -> GivenAnswer {
+        let judgement = self.classes.resolve_judgement(answer.judgement);
+        GivenAnswer {
+            judgement,
+            ..*answer
         }
-        self.n_entries += 1;
-        if !matches!(event, Event::Located(_) | Event::Offered { .. }) {
-            self.labels_entry = self.n_entries;
+    }
+
+    /// The action that gave `answer`.
+    pub fn action(&self, answer: GivenAnswer) -> &Action {
+        (self.history.get(answer.entry)).expect("every answer is part of an action")
+    }
+
+    /// Who gave `answer`, in words for a person.
+    pub fn author_of(&self, answer: GivenAnswer) -> &str {
+        match answer.is_imported() {
+            true => "the pool",
+            false => self.action(answer).author().unwrap_or("someone"),
         }
-        match event {
-            Event::Created(_) => unreachable!("`allows` refuses a second beginning"),
-            Event::Located(location) => self.location = location,
-            Event::PoolChanged(change) => self.change_pool(change),
-            Event::Offered { audit, picked } => self.offer(audit, picked),
-            Event::Answered {
-                origin,
-                new_classes,
-                answers,
-            } => self.answer(origin, new_classes, answers),
-            Event::Renamed { class, name } => {
-                let description = format!("renaming {} to {name}", self.class_name(class));
-                self.begin(description, true);
-                self.classes.rename(class, name);
+    }
+
+    /// The latest renaming or merge that has changed what `object`'s label is called.
+    pub(super) fn last_edit(&self, object: ObjectId) -> Option<&Action> {
+        let class = self.answers.of(object).last()?.judgement.class()?;
+        self.history.get(self.classes.last_edit(class)?)
+    }
+
+    pub(super) fn last_imported(&self, object: ObjectId) -> Option<Judgement> {
+        self.answers.last_imported(object)
+    }
+
+    /// Every object that was ever offered, oldest first.
+    pub(super) fn offers(&self) -> impl Iterator<Item = (ObjectId, &Offer)> {
+        (self.offered.iter()).map(|object| (*object, &self.offers[object]))
+    }
+
+    pub(super) fn offer(&self, object: ObjectId) -> Option<&Offer> {
+        self.offers.get(&object)
+    }
+
+    /// The objects that were offered and still wait for an answer, oldest first.
+    pub fn open(&self) -> impl Iterator<Item = ObjectId> {
+        let offered = self.offered.iter().copied();
+        offered.filter(|&object| self.answers.of(object).is_empty() && self.is_present(object))
+    }
+
+    pub(super) fn is_with(&self, object: ObjectId, desk: &Desk) -> bool {
+        (self.offer(object)).is_some_and(|offer| offer.desk.as_deref() == Some(desk))
+    }
+
+    /// When `desk` last wrote an entry.
+    pub(super) fn last_seen(&self, desk: &Desk) -> Option<SystemTime> {
+        self.last_seen.get(desk).copied()
+    }
+
+    /// Takes in rows of the table of objects, by rising number, ahead of the entries that wrote them.
+    pub(super) fn update_objects(
+        &mut self,
+        rows: Vec<(ObjectId, Object)>,
+    ) -> Result<(), &'static str> {
+        for (number, object) in rows {
+            if number.0 < self.audit.n_objects() {
+                self.audit.set_present(number, object.is_present);
             }
-            Event::Merged { class, into } => self.merge(class, into),
-            Event::Undone => self.undo(),
+            match self.objects.len() {
+                n if number.0 < n => self.objects[number.0] = object,
+                n if number.0 == n => self.objects.push(object),
+                _ => return Err("an object is missing from its table"),
+            }
         }
         Ok(())
     }
 
+    pub(super) fn check_objects(&self) -> Result<(), &'static str> {
+        match self.objects.len() == self.audit.n_objects() {
+            true => Ok(()),
+            false => Err("its table has objects that the log never added"),
+        }
+    }
+
+    /// Whether `event` can follow the entries so far.
     pub(super) fn allows(&self, event: &Event) -> bool {
-        let is_object = |object: &ObjectId| object.0 < self.objects.len();
-        let is_class = |class: &ClassId| self.classes.name(*class).is_some();
+        let is_object = |object: &ObjectId| object.0 < self.audit.n_objects();
+        let is_class = |class: &ClassId| class.0 < self.classes.n_numbers();
+        let stands = |entry: &EntryId| self.history.get(*entry).map(|action| action.stands);
         match event {
-            Event::Created(_) => false,
+            Event::Configured(settings) => settings.seed == self.settings.seed,
             Event::Located(_) => true,
-            Event::PoolChanged(PoolChange { gone, found, .. }) => {
-                gone.iter().all(is_object) && found.iter().all(|(object, _)| is_object(object))
+            Event::PoolChanged {
+                n_added,
+                former_ids,
+                ..
+            } => {
+                *n_added <= self.objects.len() - self.audit.n_objects()
+                    && former_ids.iter().all(|(_, object)| is_object(object))
             }
-            Event::Offered { audit, picked } => {
+            Event::Offered {
+                audit,
+                picked,
+                again,
+            } => {
                 let mut seen = HashSet::new();
-                (audit.iter().chain(picked)).all(|object| {
-                    is_object(object) && self.audit.is_waiting(*object) && seen.insert(object)
-                })
+                let mut new = audit.iter().chain(picked);
+                new.all(|it| is_object(it) && self.audit.is_waiting(*it) && seen.insert(it))
+                    && again.iter().all(|object| self.offers.contains_key(object))
+            }
+            Event::Doubted(objects) => objects.iter().all(is_object),
+            Event::Answered {
+                new_classes,
+                answers,
+            } => {
+                let n_classes = self.classes.n_numbers() + new_classes.len();
+                let parents = new_classes.iter().filter_map(|class| class.parent);
+                let mut classes = parents.chain(answers.iter().filter_map(|it| it.1.class()));
+                classes.all(|class| class.0 < n_classes)
+                    && answers.iter().all(|(object, ..)| is_object(object))
+            }
+            Event::Edited(ClassEdit::Rename { class, .. }) => is_class(class),
+            Event::Edited(ClassEdit::Merge { class, into }) => is_class(class) && is_class(into),
+            Event::Undone(entry) => stands(entry) == Some(true),
+            Event::Redone(entry) => stands(entry) == Some(false),
+        }
+    }
+
+    /// Takes in the next entry, which [`allows`](Self::allows) has passed.
+    pub(super) fn apply(&mut self, event: Event, time: SystemTime, desk: Option<Arc<Desk>>) {
+        self.last_entry.0 += 1;
+        let entry = self.last_entry;
+        self.last_seen.extend(desk.clone().map(|desk| (desk, time)));
+        let blank = Action {
+            entry,
+            time,
+            desk,
+            description: String::new(),
+            answers: Vec::new(),
+            edit: None,
+            classes: Vec::new(),
+            stands: true,
+        };
+        match event {
+            Event::Configured(settings) => {
+                self.settings = *settings;
+                (self.pool_entry, self.labels_entry) = (entry, entry);
+            }
+            Event::Located(location) => self.location = location,
+            Event::PoolChanged {
+                n_added,
+                former_ids,
+                layout,
+            } => {
+                let added = &self.objects[self.audit.n_objects()..][..n_added];
+                self.audit.add(added.iter().map(|object| object.is_present));
+                for (id, object) in former_ids {
+                    self.former_ids.entry(id).or_default().push((object, entry));
+                }
+                self.layout = layout;
+                (self.pool_entry, self.labels_entry) = (entry, entry);
+            }
+            Event::Offered {
+                audit,
+                picked,
+                again,
+            } => {
+                audit.iter().for_each(|&object| self.audit.draw(object));
+                (picked.iter()).for_each(|&object| self.audit.withdraw(object));
+                self.offered.extend(audit.iter().chain(&picked));
+                for object in [audit, picked, again].concat() {
+                    let offer = Offer {
+                        desk: blank.desk.clone(),
+                        first: self.offer(object).map_or(entry, |earlier| earlier.first),
+                        last: entry,
+                    };
+                    self.offers.insert(object, offer);
+                }
+            }
+            Event::Doubted(objects) => {
+                (self.doubted).extend(objects.into_iter().map(|object| (object, entry)));
             }
             Event::Answered {
                 new_classes,
                 answers,
-                ..
-            } => {
-                let new = self.classes.n_numbers()..self.classes.n_numbers() + new_classes.len();
-                let is_class = |class| is_class(&class) || new.contains(&class.0);
-                (answers.iter()).all(|(object, answer)| {
-                    is_object(object) && answer.class().is_none_or(is_class)
-                })
+            } => self.add_answers(new_classes, answers, blank),
+            Event::Edited(edit) => self.add_edit(edit, blank),
+            Event::Undone(action) | Event::Redone(action) => {
+                self.history.toggle(action, blank.desk);
+                self.follow(action);
             }
-            Event::Renamed { class, .. } => is_class(class),
-            Event::Merged { class, into } => is_class(class) && is_class(into) && class != into,
-            Event::Undone => !self.actions.is_empty(),
         }
     }
 
-    fn change_pool(&mut self, change: PoolChange) {
-        self.pool_entry = self.n_entries;
-        let renamed = change.found.iter().map(|&(object, _)| object);
-        let displaced: HashSet<_> = renamed.chain(change.gone.iter().copied()).collect();
-        let open = self.open().filter(|object| displaced.contains(object));
-        let ids: Vec<_> = open
-            .map(|object| self.objects[object.0].id.clone())
-            .collect();
-        self.reused_ids.extend(ids);
-
-        for object in change.gone {
-            self.objects[object.0].is_present = false;
-            self.audit.set_present(object, false);
-        }
-        for (object, id) in change.found {
-            if self.objects[object.0].id == id {
-                self.reused_ids.remove(&id);
-            }
-            self.objects[object.0].id = id;
-            self.objects[object.0].is_present = true;
-            self.audit.set_present(object, true);
-        }
-        self.audit.add(change.added.len());
-        let added = change.added.into_iter().map(|(id, fingerprint)| Object {
-            id,
-            fingerprint,
-            is_present: true,
-        });
-        self.objects.extend(added);
-    }
-
-    fn offer(&mut self, audit: Vec<ObjectId>, picked: Vec<ObjectId>) {
-        for &object in &audit {
-            self.audit.draw(object);
-        }
-        for &object in &picked {
-            self.audit.withdraw(object);
-        }
-        self.offered.extend(audit.into_iter().chain(picked));
-    }
-
-    fn answer(
+    fn add_answers(
         &mut self,
-        origin: Origin,
-        new_classes: Vec<String>,
-        answers: Vec<(ObjectId, Answer)>,
+        new_classes: Vec<NewClass>,
+        answers: Vec<(ObjectId, Judgement, Origin)>,
+        blank: Action,
     ) {
-        let description = match (&answers[..], &new_classes[..]) {
-            ([], names) => format!("adding the class {}", names.join(", ")),
-            _ => counted(answers.len(), "answer"),
+        let description = match answers.first() {
+            None => {
+                let names: Vec<_> = new_classes.iter().map(|class| &*class.name).collect();
+                format!("adding the class {}", names.join(", "))
+            }
+            Some((.., Origin::Imported)) => {
+                format!("importing {}", counted(answers.len(), "label"))
+            }
+            Some(_) => counted(answers.len(), "answer"),
         };
-        self.begin(description, !new_classes.is_empty());
-        for name in new_classes {
-            self.classes.add(name);
+        let added = new_classes.into_iter().map(|new| self.classes.add(new));
+        let answered = answers.iter().filter_map(|answer| answer.1.class());
+        let classes: BTreeSet<_> = added.chain(answered).collect();
+        for (object, ..) in &answers {
+            self.doubted.remove(object);
         }
-        for (object, answer) in answers {
-            let entry = self.given(object).map_or(self.n_entries, |old| old.entry);
-            let given = Given {
-                answer,
-                origin,
-                entry,
-                is_reviewed: origin == Origin::Person && self.given(object).is_some(),
-            };
-            self.set(object, given);
-        }
-        // The pool's labels would only be read in again, and may use classes that earlier actions
-        // brought, so undoing stops here.
-        if origin == Origin::Pool {
-            self.actions.clear();
-        }
-    }
-
-    fn merge(&mut self, class: ClassId, into: ClassId) {
-        let (name, other) = (self.class_name(class), self.class_name(into));
-        self.begin(format!("merging {name} into {other}"), true);
-        self.classes.merge(class, into);
-        let members = self.answers.iter().map(|(&object, &given)| (object, given));
-        let members = members.filter(|(_, given)| given.answer == Answer::Class(class));
-        for (object, given) in members.collect::<Vec<_>>() {
-            let answer = Answer::Class(into);
-            self.set(object, Given { answer, ..given });
-        }
-    }
-
-    fn begin(&mut self, description: String, changes_classes: bool) {
-        self.actions.push(Action {
-            entry: self.n_entries,
+        self.add_action(Action {
             description,
-            classes: changes_classes.then(|| self.classes.clone()),
-            answers: Vec::new(),
-            withdrawn: Vec::new(),
+            answers,
+            classes: classes.into_iter().collect(),
+            ..blank
         });
     }
 
-    fn set(&mut self, object: ObjectId, given: Given) {
-        let action = self.actions.last_mut().expect("`begin` comes first");
-        action
-            .answers
-            .push((object, self.answers.insert(object, given)));
-        if self.audit.is_waiting(object) {
-            self.audit.withdraw(object);
-            action.withdrawn.push(object);
-        }
+    fn add_edit(&mut self, edit: ClassEdit, blank: Action) {
+        let name = |class| self.classes.last_name(class);
+        let (description, classes) = match edit {
+            ClassEdit::Rename {
+                class,
+                name: ref new,
+            } => (format!("renaming {} to {new}", name(class)), vec![class]),
+            ClassEdit::Merge { class, into } => (
+                format!("merging {} into {}", name(class), name(into)),
+                vec![class, into],
+            ),
+        };
+        self.add_action(Action {
+            description,
+            edit: Some(edit),
+            classes,
+            ..blank
+        });
     }
 
-    fn undo(&mut self) {
-        let action = self.actions.pop().expect("`allows` saw an action");
-        if let Some(classes) = action.classes {
-            self.classes.restore(classes);
-        }
-        for (object, earlier) in action.answers.into_iter().rev() {
-            match earlier {
-                Some(given) => self.answers.insert(object, given),
-                None => self.answers.remove(&object),
-            };
-        }
-        for object in action.withdrawn {
-            self.audit.restore(object, self.is_present(object));
-        }
+    fn add_action(&mut self, action: Action) {
+        let entry = action.entry;
+        self.answers.note_imports(&action);
+        self.history.add(action);
+        self.follow(entry);
     }
 
-    /// The name of a class that an answer or a checked event refers to.
-    pub fn class_name(&self, class: ClassId) -> &str {
-        self.classes.name(class).expect("answers name live classes")
+    /// Brings everything in line with an action that has just begun or ceased to stand.
+    fn follow(&mut self, entry: EntryId) {
+        let action = self.history.get(entry).expect("the entry was checked");
+        self.labels_entry = self.last_entry;
+        self.classes.follow(action, action.stands);
+        self.answers.follow(action);
+        for &(object, ..) in &action.answers {
+            let is_free = self.answers.of(object).is_empty() && !self.offers.contains_key(&object);
+            match (is_free, self.audit.is_waiting(object)) {
+                (true, false) => self.audit.restore(object),
+                (false, true) => self.audit.withdraw(object),
+                _ => {}
+            }
+        }
     }
 }

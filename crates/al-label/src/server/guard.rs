@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 
-use super::session::Session;
+use super::backend::Backend;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -29,7 +29,7 @@ pub(super) struct Expected {
 }
 
 pub(super) async fn guard(
-    State(session): State<Arc<Session>>,
+    State(backend): State<Arc<Backend>>,
     Query(expected): Query<Expected>,
     request: Request,
     next: Next,
@@ -42,7 +42,7 @@ pub(super) async fn guard(
             .into_response()
     } else if expected
         .project
-        .is_some_and(|identity| identity != session.identity)
+        .is_some_and(|identity| identity != backend.identity)
     {
         let problem = "Another project is now served at this address. Reload the page to see it.";
         (StatusCode::CONFLICT, problem).into_response()

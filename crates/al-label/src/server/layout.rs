@@ -3,18 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use al_loop::{ClassId, RowId};
+use al_loop::{ClassId, Prediction, RowId};
 use ndarray::{ArrayView2, Zip};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::session::Shared;
-use crate::Project;
-use crate::project::{Answer, ObjectId};
+use super::backend::Shared;
+use crate::Result;
+use crate::project::State;
+use crate::store::{Desk, EntryId, Judgement, ObjectId};
 
 const N_EXAMPLES: usize = 12;
-/// A person cannot take in more of a row's values than this.
-const MAX_COLUMNS: usize = 200;
 
 /// One tile or row.
 #[derive(Serialize)]
@@ -24,30 +23,58 @@ pub(super) struct Item {
     row: RowId,
     id: String,
     is_audit: bool,
-    answer: Option<Answer>,
-    pub suggestion: Option<ClassId>,
-    pub confidence: Option<f32>,
-    /// The row's cells, if there is no image to show.
-    values: Vec<String>,
+    /// Its cells in the summary's columns.
+    cells: Vec<String>,
+    #[serde(flatten)]
+    standing: Standing,
 }
 
-impl Item {
-    pub fn new(project: &Project, object: ObjectId) -> Option<Self> {
-        let (state, pool, row) = (project.state(), project.pool(), project.row(object)?);
-        let cells = pool.table.schema.cells(pool.table.features.row(row.0));
-        Some(Self {
+/// What may change of an item while it is on show.
+#[derive(Serialize)]
+pub(super) struct Standing {
+    is_present: bool,
+    answer: Option<Judgement>,
+    /// The entry and the author of that answer.
+    entry: Option<EntryId>,
+    author: Option<String>,
+    suggestion: Option<ClassId>,
+    confidence: Option<f32>,
+}
+
+/// An item for each of `objects` that is in the pool.
+pub(super) fn items(shared: &Shared, objects: &[ObjectId]) -> Result<Vec<Item>> {
+    let (state, pool) = (shared.project.state(), shared.project.pool());
+    let columns = pool.listed();
+    let item = |(&object, standing)| {
+        let row = shared.project.row(object)?;
+        Some(Item {
             object,
             row,
-            id: state.objects[object.0].id.clone(),
+            id: state.id(object).into(),
             is_audit: state.is_audit(object),
-            answer: state.given(object).map(|given| given.answer),
-            suggestion: None,
-            confidence: None,
-            values: cells
-                .take(if pool.has_images() { 0 } else { MAX_COLUMNS })
-                .collect(),
+            cells: pool.cells(row, &columns),
+            standing,
         })
-    }
+    };
+    let standings = objects.iter().zip(standings(shared, objects)?);
+    Ok(standings.filter_map(item).collect())
+}
+
+pub(super) fn standings(shared: &Shared, objects: &[ObjectId]) -> Result<Vec<Standing>> {
+    let state = shared.project.state();
+    let standing = |(&object, best): (_, Option<Prediction>)| {
+        let answer = state.answer(object);
+        Standing {
+            is_present: state.is_present(object),
+            answer: answer.map(|answer| answer.judgement),
+            entry: answer.map(|answer| answer.entry),
+            author: answer.map(|answer| state.author_of(answer).into()),
+            suggestion: best.map(|best| best.class),
+            confidence: best.map(|best| best.confidence),
+        }
+    };
+    let suggestions = (shared.project).suggestions(objects, shared.round.model.as_ref())?;
+    Ok(objects.iter().zip(suggestions).map(standing).collect())
 }
 
 /// Groups `items` by suggestion, the largest group first and the audit last, and within each group
@@ -56,7 +83,7 @@ pub(super) fn arrange(items: Vec<Item>, features: ArrayView2<f32>) -> Vec<Item> 
     let mut groups = BTreeMap::<_, Vec<Item>>::new();
     for item in items {
         groups
-            .entry((item.is_audit, item.suggestion))
+            .entry((item.is_audit, item.standing.suggestion))
             .or_default()
             .push(item);
     }
@@ -77,47 +104,52 @@ pub(super) fn arrange(items: Vec<Item>, features: ArrayView2<f32>) -> Vec<Item> 
     groups.into_iter().flatten().collect()
 }
 
-/// What every view needs to know.
-pub(super) fn summary(shared: &Shared) -> Value {
+/// What every view needs to know. The part that takes work is left out if the page has it already.
+pub(super) fn summary(shared: &Shared, desk: &Desk, known_revision: Option<&str>) -> Value {
     let (project, state) = (&shared.project, shared.project.state());
     let pool = project.pool();
-    // Audit rows make the best examples: the others were asked for because they are doubtful.
+    let mut summary = json!({
+        "identity": state.settings.identity,
+        "revision": format!("{}-{}", state.labels_entry.0, project.matched_at().0),
+        "pool_revision": project.matched_at(),
+        "name": project.path().file_stem().unwrap_or_default().to_string_lossy(),
+        "author": desk.author,
+        "pool": pool.path().to_string_lossy(),
+        "has_images": pool.has_images(),
+        "columns": pool.column_names(&pool.listed()),
+        "n_rows": project.n_rows(),
+        "undo": state.history.to_undo(desk).map(|action| &action.description),
+        "redo": state.history.to_redo(desk).map(|action| &action.description),
+        "problem": shared.problems.iter().flatten().next(),
+    });
+    if summary["revision"].as_str() != known_revision {
+        let n_labelled = project.n_labelled();
+        summary["n_labelled"] = n_labelled.into();
+        summary["n_skipped"] = (state.answers().count() - n_labelled).into();
+        summary["classes"] = classes(state);
+    }
+    summary
+}
+
+fn classes(state: &State) -> Value {
     let mut members = BTreeMap::<ClassId, Vec<_>>::new();
-    let mut n_skipped = 0;
-    for (object, given) in state.answers() {
-        match given.answer {
-            Answer::Class(class) => members.entry(class).or_default().push((
-                !state.is_audit(object),
-                given.entry,
-                object,
-            )),
-            Answer::Skip => n_skipped += 1,
+    for (object, answer) in state.answers() {
+        if let Judgement::Class(class) = answer.judgement {
+            // Audit rows make the best examples: the others were asked for because they are doubtful.
+            let member = (!state.is_audit(object), answer.entry, object);
+            members.entry(class).or_default().push(member);
         }
     }
-    let n_labelled: usize = members.values().map(Vec::len).sum();
     let describe = |(class, name)| {
         let mut members = members.remove(&class).unwrap_or_default();
         members.sort_unstable();
-        let examples: Vec<_> = members
-            .iter()
-            .take(N_EXAMPLES)
-            .map(|member| member.2)
-            .collect();
-        json!({ "class": class, "name": name, "n_labelled": members.len(), "examples": examples })
+        json!({
+            "class": class,
+            "name": name,
+            "key": state.classes.key(class),
+            "n_labelled": members.len(),
+            "examples": Vec::from_iter(members.iter().take(N_EXAMPLES).map(|member| member.2)),
+        })
     };
-    let columns = pool.table.schema.column_names();
-    json!({
-        "identity": state.settings.identity,
-        "revision": format!("{} {}", state.labels_entry, project.n_rows()),
-        "name": project.path().file_stem().unwrap_or_default().to_string_lossy(),
-        "pool": pool.path.to_string_lossy(),
-        "has_images": pool.has_images(),
-        "columns": columns.take(if pool.has_images() { 0 } else { MAX_COLUMNS }).collect::<Vec<_>>(),
-        "n_rows": project.n_rows(),
-        "n_labelled": n_labelled,
-        "n_skipped": n_skipped,
-        "classes": state.classes.iter().map(describe).collect::<Vec<_>>(),
-        "last_action": state.last_action().map(|action| json!({ "entry": action.entry, "description": action.description })),
-        "problem": shared.problem,
-    })
+    state.classes.iter().map(describe).collect()
 }

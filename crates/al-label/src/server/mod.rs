@@ -1,10 +1,10 @@
 //! The labelling page, served on loopback.
 
 mod api;
+mod backend;
 mod guard;
 mod layout;
 mod page;
-mod session;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
@@ -13,8 +13,9 @@ use std::sync::Arc;
 use axum::middleware;
 use axum::serve::ListenerExt;
 
+use crate::pool::Numbers;
 use crate::{Error, Project, Result};
-use session::Session;
+use backend::Backend;
 
 /// The same from day to day, so that a bookmark or a tab left open goes on working.
 const USUAL_PORT: u16 = 8765;
@@ -28,7 +29,10 @@ pub struct Server {
 
 impl Server {
     /// Listens on 127.0.0.1 at `port`; 0 is any that is free. Without one it takes 8765 if it can.
-    pub fn bind(project: Project, port: Option<u16>) -> Result<Self> {
+    pub fn bind(mut project: Project, port: Option<u16>) -> Result<Self> {
+        if project.pool().numbers != Numbers::AsTyped {
+            project.rescan(&|_| ())?;
+        }
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let wanted = port.unwrap_or(USUAL_PORT);
         let listen = || {
@@ -55,13 +59,13 @@ impl Server {
 
     /// Serves until Ctrl+C. The process may also be killed at any moment without losing an answer.
     pub fn run(self) -> Result<()> {
-        let session = Session::start(self.project);
+        let backend = Backend::start(self.project);
         let app = (page::routes().merge(api::routes()))
             .layer(middleware::from_fn_with_state(
-                Arc::clone(&session),
+                Arc::clone(&backend),
                 guard::guard,
             ))
-            .with_state(Arc::clone(&session));
+            .with_state(Arc::clone(&backend));
         let serve = async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
             let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
@@ -79,7 +83,7 @@ impl Server {
             runtime.shutdown_background();
             outcome
         });
-        session.stop();
+        backend.stop()?;
         outcome.map_err(Error::io("cannot serve the page"))
     }
 }

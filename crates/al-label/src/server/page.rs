@@ -8,35 +8,45 @@ const HTML: &str = "text/html; charset=utf-8";
 const CSS: &str = "text/css; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const FILES: [(&str, &str, &str); 14] = [
-    ("/", HTML, include_str!("../../page/index.html")),
+/// The path and the text of each of these files in `page`.
+macro_rules! embed {
+    ($($name:literal),*) => {
+        &[$((concat!("/", $name), include_str!(concat!("../../page/", $name)))),*]
+    };
+}
+
+const FILES: [(&str, &[(&str, &str)]); 4] = [
+    (HTML, &[("/", include_str!("../../page/index.html"))]),
+    ("image/svg+xml", embed!("icon.svg")),
+    (CSS, embed!("frame.css", "grid.css", "reports.css")),
     (
-        "/icon.svg",
-        "image/svg+xml",
-        include_str!("../../page/icon.svg"),
-    ),
-    ("/frame.css", CSS, include_str!("../../page/frame.css")),
-    ("/views.css", CSS, include_str!("../../page/views.css")),
-    ("/classes.js", SCRIPT, include_str!("../../page/classes.js")),
-    ("/dom.js", SCRIPT, include_str!("../../page/dom.js")),
-    ("/export.js", SCRIPT, include_str!("../../page/export.js")),
-    ("/grid.js", SCRIPT, include_str!("../../page/grid.js")),
-    ("/label.js", SCRIPT, include_str!("../../page/label.js")),
-    ("/main.js", SCRIPT, include_str!("../../page/main.js")),
-    (
-        "/progress.js",
         SCRIPT,
-        include_str!("../../page/progress.js"),
+        embed!(
+            "banner.js",
+            "class-dialog.js",
+            "classes.js",
+            "dom.js",
+            "export.js",
+            "grid.js",
+            "items.js",
+            "keys.js",
+            "label.js",
+            "main.js",
+            "progress.js",
+            "project.js",
+            "review.js",
+            "tab.js",
+            "zoom.js"
+        ),
     ),
-    ("/project.js", SCRIPT, include_str!("../../page/project.js")),
-    ("/review.js", SCRIPT, include_str!("../../page/review.js")),
-    ("/zoom.js", SCRIPT, include_str!("../../page/zoom.js")),
 ];
 
 pub(super) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES
-        .into_iter()
-        .fold(Router::new(), |router, (path, kind, text)| {
-            router.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)))
-        })
+    let mut router = Router::new();
+    for (kind, files) in FILES {
+        for &(path, text) in files {
+            router = router.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)));
+        }
+    }
+    router
 }

@@ -209,3 +209,52 @@ fn a_large_pools_abundances_are_found_whatever_the_order_of_its_rows() {
     // The model makes no errors, so the audit corrects nothing.
     assert_eq!(count.value.round(), 14_000.0);
 }
+
+#[test]
+fn a_whole_number_is_one_class_however_the_pool_and_the_sheet_write_it() {
+    for (in_pool, in_sheet) in [
+        (["1.0", "2.0"], ["1", "2"]),
+        (["0", "-1"], ["0.0", "-1.00"]),
+    ] {
+        let [first, second] = in_pool;
+        let pool =
+            format!("id,x,label\no0,0.5,{first}\no1,1.5,{second}\no2,2.5,\no3,4.5,\no4,5,\n");
+        let (bench, [first, second]) = (Bench::new(&pool), in_sheet);
+        let sheet = bench.write(
+            "sheet.csv",
+            &format!("id,label\no2,{first}\no3,{second}\no4,01\n"),
+        );
+        let answered = bench.init().answer_file(sheet).unwrap();
+        assert_eq!(
+            (answered.n_new, answered.new_classes),
+            (3, vec!["01".to_owned()])
+        );
+    }
+}
+
+#[test]
+fn a_mark_of_no_label_is_no_class_in_the_pool_or_in_a_sheet() {
+    for (mark, named) in [
+        ("-1", None),
+        ("None", None),
+        ("unlabeled", None),
+        ("todo", Some("todo")),
+    ] {
+        let pool =
+            format!("id,x,label\no0,0.5,diatom\no1,1.5,detritus\no2,2.5,{mark}\no3,4.5,{mark}\n");
+        let (bench, mut options) = (Bench::new(&pool), ProjectOptions::default());
+        options.data.table.unlabelled = named.map(String::from);
+        assert_eq!(
+            bench.init_with("pool.csv", &options).unwrap().n_labelled(),
+            2
+        );
+        let mut project = bench.open().unwrap();
+        let sheet = bench.write("sheet.csv", &format!("id,label\no2,{mark}\no3,diatom\n"));
+        project.answer_file(sheet).unwrap();
+        assert_eq!(
+            labels(&mut project),
+            "o0=diatom o1=detritus o3=diatom",
+            "{mark}"
+        );
+    }
+}

@@ -1,13 +1,20 @@
 //! Projects, through the library's public interface.
 
 mod answers;
+mod authors;
+mod ecotaxa;
+mod edits;
+mod migration;
 mod pools;
+mod recipes;
+mod simulated;
 mod stored;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use al_image::FeatureSet;
 use al_label::{Project, ProjectOptions, Result};
 use tempfile::TempDir;
 
@@ -19,6 +26,30 @@ impl Bench {
         let bench = Self(tempfile::tempdir().unwrap());
         bench.write("pool.csv", pool);
         bench
+    }
+
+    /// With the files of a folder in `tests/fixtures`.
+    fn with_fixture(name: &str) -> Self {
+        let bench = Self::new("");
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+        let entries = fixtures
+            .join(name)
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap());
+        for entry in entries.filter(|entry| entry.path().is_file()) {
+            fs::copy(entry.path(), bench.0.path().join(entry.file_name())).unwrap();
+        }
+        bench
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs `sql` on the project's file.
+    fn alter(&self, sql: &str) -> rusqlite::Result<()> {
+        rusqlite::Connection::open(self.path("project.al"))?.execute_batch(sql)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -42,6 +73,27 @@ impl Bench {
     fn open(&self) -> Result<Project> {
         Project::open(self.path("project.al"), &|_| ())
     }
+
+    fn open_as(&self, author: &str) -> Project {
+        Project::open_as(self.path("project.al"), Some(author), &|_| ()).unwrap()
+    }
+}
+
+/// Copies as many of the demo's images as there are `names`.
+fn copy_images(bench: &Bench, names: &[&str]) -> ProjectOptions {
+    let demo = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/flowcam-demo");
+    for (file, name) in al_image::ImageFolder::scan(demo)
+        .unwrap()
+        .files()
+        .iter()
+        .zip(names)
+    {
+        fs::create_dir_all(bench.path(name).parent().unwrap()).unwrap();
+        fs::copy(&file.path, bench.path(name)).unwrap();
+    }
+    let mut options = ProjectOptions::default();
+    options.data.features = Some(FeatureSet::Shape);
+    options
 }
 
 /// Objects `o0`, `o1` and so on, in three clumps.

@@ -1,18 +1,6 @@
 //! Pools that have labels, grow, move and change.
 
-use std::path::Path;
-
-use al_image::FeatureSet;
-use al_label::Changes;
-
 use crate::*;
-
-fn accepting() -> ProjectOptions {
-    ProjectOptions {
-        changes: Changes::Accept,
-        ..ProjectOptions::default()
-    }
-}
 
 #[test]
 fn the_pools_labels_are_a_start_that_a_person_overrules() {
@@ -20,7 +8,6 @@ fn the_pools_labels_are_a_start_that_a_person_overrules() {
     let bench = Bench::new(&pool("a"));
     let mut project = bench.init();
     assert_eq!(labels(&mut project), "o0=a o1=a o3=b");
-    assert_fails(project.undo(), "nothing to undo");
     assert_eq!(project.status().unwrap().n_audited, 0);
     project.answer([("o0", "c")]).unwrap();
     project.rename_class("b", "bee").unwrap();
@@ -73,42 +60,6 @@ fn labels_of_missing_objects_are_set_aside_and_come_back() {
 }
 
 #[test]
-fn a_sorted_table_without_ids_is_refused_and_then_followed_by_content() {
-    let table = |rows: [&str; 4]| format!("length,width\n{}\n", rows.join("\n"));
-    let bench = Bench::new(&table(["0.5,7", "2.5,3", "1.5,9", "4.5,1"]));
-    let mut project = bench.init();
-    project.answer([("1", "a"), ("2", "b")]).unwrap();
-    let asked = next_ids(&mut project, 1);
-
-    bench.write("pool.csv", &table(["2.5,3", "0.5,7", "4.5,1", "1.5,9"]));
-    assert_fails(bench.open(), "the pool has changed");
-    let mut project = bench.init_with("pool.csv", &accepting()).unwrap();
-    assert_eq!(labels(&mut project), "1=b 2=a");
-    assert_fails(
-        project.answer([(&*asked[0], "a")]),
-        "stood for another object",
-    );
-}
-
-#[test]
-fn an_object_with_other_values_does_not_inherit_a_label() {
-    let bench = Bench::new(&clumps(0..9));
-    bench.init().answer([("o0", "a"), ("o1", "b")]).unwrap();
-    bench.write("pool.csv", &clumps(0..9).replace("o0,0,", "o0,55,"));
-    assert_fails(bench.open(), "\"o0\"");
-    assert_eq!(
-        labels(&mut bench.init_with("pool.csv", &accepting()).unwrap()),
-        "o1=b"
-    );
-
-    bench.write("other.csv", &clumps(20..30));
-    assert_fails(
-        bench.init_with("other.csv", &ProjectOptions::default()),
-        "none of this project's objects",
-    );
-}
-
-#[test]
 fn a_moved_pool_is_found_again_or_asked_for() {
     let bench = Bench::new(&clumps(0..9));
     bench.init().answer([("o0", "a")]).unwrap();
@@ -119,32 +70,16 @@ fn a_moved_pool_is_found_again_or_asked_for() {
     assert_eq!(moved.open().unwrap().n_labelled(), 1);
 
     fs::rename(moved.path("pool.csv"), moved.path("renamed.csv")).unwrap();
-    assert_fails(moved.open(), "al init POOL --project");
+    let remedy = al_label::Remedy::LocatePool(moved.path("project.al"));
+    assert_eq!(moved.open().err().unwrap().remedy(), Some(remedy));
     moved
         .init_with("renamed.csv", &ProjectOptions::default())
         .unwrap();
     assert_eq!(moved.open().unwrap().n_labelled(), 1);
 }
 
-/// Copies as many of the demo's images as there are `names`.
-fn copy_images(bench: &Bench, names: &[&str]) -> ProjectOptions {
-    let demo = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/flowcam-demo");
-    for (file, name) in al_image::ImageFolder::scan(demo)
-        .unwrap()
-        .files()
-        .iter()
-        .zip(names)
-    {
-        fs::create_dir_all(bench.path(name).parent().unwrap()).unwrap();
-        fs::copy(&file.path, bench.path(name)).unwrap();
-    }
-    let mut options = ProjectOptions::default();
-    options.data.features = Some(FeatureSet::Shape);
-    options
-}
-
 #[test]
-fn labels_follow_a_renamed_image_and_never_a_name_alone() {
+fn labels_follow_a_renamed_image_and_not_the_name_that_it_takes() {
     let bench = Bench::new("");
     let options = copy_images(
         &bench,
@@ -163,11 +98,11 @@ fn labels_follow_a_renamed_image_and_never_a_name_alone() {
     rename("in/a.jpg", "in/e.jpg");
     bench.write("in/half-written.png", "");
     let mut project = bench.open().unwrap();
-    assert!(project.notes()[0].contains("half-written.png"));
+    assert!(project.notes().concat().contains("half-written.png"));
     assert_eq!(labels(&mut project), "b.jpg=y e.jpg=x oat/d.jpg=oat");
 
     rename("in/c.jpg", "in/b.jpg");
-    assert_fails(bench.open(), "\"b.jpg\"");
+    assert_eq!(labels(&mut bench.open().unwrap()), "e.jpg=x oat/d.jpg=oat");
 }
 
 #[test]
@@ -179,35 +114,48 @@ fn sub_folders_that_hold_every_image_are_samples() {
 }
 
 #[test]
-fn an_ecotaxa_export_comes_back_without_its_validated_objects() {
+fn labels_come_only_from_the_source_that_the_project_began_with() {
     let bench = Bench::new("");
-    let options = copy_images(&bench, &["1.jpg", "2.jpg", "3.jpg", "4.jpg", "5.jpg"]);
-    let table = "object_id\timg_file_name\tobject_area\tobject_annotation_status\tobject_annotation_category\n\
-        [t]\t[t]\t[f]\t[t]\t[t]\n\
-        01\t1.jpg\t1.5\tvalidated\tsmall\n\
-        02\t2.jpg\t90.5\tpredicted\tsmall\n\
-        02\t3.jpg\t90.5\tpredicted\tsmall\n\
-        03\t4.jpg\t95.5\t\t\n\
-        04\t5.jpg\t1.25\tdubious\tlarge\n";
-    bench.write("ecotaxa_in.tsv", table);
-    let import = |options: &ProjectOptions| {
-        let mut project = bench.init_with("ecotaxa_in.tsv", options).unwrap();
-        project.answer([("02", "large")]).unwrap();
-        let mut tsv = Vec::new();
-        let written = project.export().unwrap().write_ecotaxa(&mut tsv).unwrap();
-        assert_eq!(
-            (
-                written.n_validated_before,
-                written.n_labelled,
-                written.n_predicted
-            ),
-            (1, 1, 2)
-        );
-        fs::remove_file(bench.path("project.al")).unwrap();
-        String::from_utf8(tsv).unwrap()
-    };
-    let rows = "[t]\n02\tlarge\tvalidated\n03\tlarge\tpredicted\n04\tsmall\tpredicted\n";
-    assert!(import(&ProjectOptions::default()).ends_with(rows));
-    // Measuring the images instead keeps the objects' ids.
-    assert!(import(&options).contains("[t]\n02\tlarge\tvalidated\n03\t"));
+    let options = copy_images(&bench, &["in/a.jpg", "in/b.jpg", "station2/c.jpg"]);
+    let mut project = bench.init_with("in", &options).unwrap();
+    project.answer([("a.jpg", "x")]).unwrap();
+    fs::rename(bench.path("station2"), bench.path("in/station2")).unwrap();
+    let mut project = bench.open().unwrap();
+    assert_eq!((project.n_rows(), project.n_labelled()), (3, 1));
+    assert_eq!(project.undo().unwrap(), "1 answer");
+
+    for (first, n_labelled) in [("note", 0), ("label", 1)] {
+        let bench = Bench::new(&format!("id,length,{first}\no0,1.5,oat\no1,2.5,\n"));
+        bench.init();
+        bench.write("pool.csv", "id,length,class\no0,1.5,a\no1,2.5,b\n");
+        assert_eq!(bench.open().unwrap().n_labelled(), n_labelled);
+    }
+}
+
+#[test]
+fn an_import_can_be_undone_stays_undone_and_leaves_the_history_whole() {
+    let pool = |label| format!("id,length,label\no0,1.5,a\no1,2.5,{label}\no2,0.5,\n");
+    let bench = Bench::new(&pool(""));
+    bench.init().answer([("o2", "b")]).unwrap();
+    bench.write("pool.csv", &pool("typo"));
+    assert_eq!(
+        bench.open().unwrap().notes(),
+        ["1 label taken from the pool"]
+    );
+    assert_eq!(bench.open().unwrap().undo().unwrap(), "importing 1 label");
+    let mut project = bench.open().unwrap();
+    assert_eq!(labels(&mut project), "o0=a o2=b");
+    assert_eq!(project.undo().unwrap(), "1 answer");
+    bench.write("pool.csv", &pool("c"));
+    assert_eq!(labels(&mut bench.open().unwrap()), "o0=a o1=c");
+}
+
+#[test]
+fn a_new_class_with_a_former_name_takes_none_of_the_pools_labels() {
+    let bench = Bench::new("id,length,label\no0,1.5,a\no1,2.5,\n");
+    let mut project = bench.init();
+    project.rename_class("a", "Avena").unwrap();
+    project.add_class("a").unwrap();
+    bench.write("pool.csv", "id,length,label\no0,1.5,a\no1,2.5,a\n");
+    assert_eq!(labels(&mut bench.open().unwrap()), "o0=Avena o1=Avena");
 }

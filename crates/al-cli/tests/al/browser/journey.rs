@@ -1,25 +1,14 @@
-//! The page in Chromium, worked by keys and clicks as a person would.
+//! From a folder of images to an export.
 
 use std::collections::BTreeMap;
 use std::fs;
 
-use serde_json::Value;
-
-use crate::sandbox::Sandbox;
-use crate::served::{Served, eventually};
-use crate::webdriver::{Browser, ENTER};
+use super::*;
 
 /// Markup that would show as an image, if it were not kept as text.
 const MARKUP: &str = "<img src=x>&amp;";
 
-fn outlined(browser: &Browser) -> String {
-    eventually("an outlined object", || {
-        browser.each("#batch .cursor", "node.title").pop()
-    })
-}
-
-#[test]
-fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
+pub fn a_person_labels_undoes_reloads_survives_a_restart_and_exports(engine: Engine) {
     let sandbox = Sandbox::with_demo();
     let start = |port| {
         let args = format!("label demo --project p.al --features shape --port {port}");
@@ -27,7 +16,7 @@ fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
     };
     let served = start("0");
     let url = served.url.clone();
-    let browser = Browser::start(&sandbox);
+    let browser = Browser::start(engine, &sandbox);
     browser.open(&url);
     let expect_count = |n: usize| browser.expect("#count", &format!("{n} of 105"));
     let mut given = BTreeMap::new();
@@ -89,6 +78,7 @@ fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
     given.insert(outlined(&browser), classes[0].clone());
     browser.press("1");
     expect_count(23);
+    browser.expect_n("#problem p", 0);
 
     browser.click("a[href='#review']");
     browser.expect("#review-hint", "of 23");
@@ -96,8 +86,12 @@ fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
     browser.expect("#abundances", MARKUP);
     assert_eq!(browser.each("img[src=x]", "node"), [""; 0]);
 
+    // An image that has arrived meanwhile is in the download, and the page says so.
     browser.click("a[href='#export']");
+    let image = sandbox.path("demo").join(given.keys().next().unwrap());
+    fs::copy(image, sandbox.path("demo/late.jpg")).unwrap();
     browser.click("[data-export=csv]");
+    browser.expect(".outcome", "23 labelled · 83 predicted. 1 object added");
     eventually("the download", || {
         fs::metadata(sandbox.path("classes.csv"))
             .ok()
@@ -105,6 +99,6 @@ fn a_person_labels_undoes_reloads_survives_a_restart_and_exports() {
     });
     assert_eq!(sandbox.labels(), given);
     assert_eq!(sandbox.read("classes.csv"), sandbox.read("labels.csv"));
-    assert_eq!(sandbox.read("classes.csv").lines().count(), 1 + 105);
-    assert_eq!(browser.errors(), [Value::Null; 0]);
+    assert_eq!(sandbox.read("classes.csv").lines().count(), 1 + 106);
+    assert_eq!(browser.errors(), [""; 0]);
 }

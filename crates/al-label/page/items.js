@@ -1,0 +1,69 @@
+// How objects look: as tiles if they have images, and otherwise as the rows of a table.
+
+import { breakable, coloured, html, setName, sureness } from "./dom.js";
+import { classOf, labelName, picture, project } from "./project.js";
+
+// A cell that is longer than this is prose, which wraps.
+const MAX_WORD_CHARS = 24;
+
+// Gives each item its `node`, and gives the element that holds them all.
+export function buildItems(items) {
+  if (project.has_images) return html("div", { className: "items" }, items.map(tile));
+  const names = project.columns.map((name, column) => html("th", { className: kind(items, column) }, name));
+  const head = html("tr", {}, html("th", { className: "lead" }, html("div", {}, html("span", { className: "id" }, "id"))), names);
+  const kinds = names.map((name) => name.className);
+  return html("div", { className: "items" }, html("table", {}, html("thead", {}, head), html("tbody", {}, items.map((item) => row(item, kinds)))));
+}
+
+function kind(items, column) {
+  return items.some((item) => item.cells[column].length > MAX_WORD_CHARS) ? "cell prose" : "cell";
+}
+
+function parts(item) {
+  item.verdict = html("div", { className: "verdict" });
+  item.doubt = item.dissent && html("button", { className: "doubt answers", tabIndex: -1, title: "Give it this class" });
+  return [item.verdict, item.doubt, html("button", { className: "magnify", tabIndex: -1 }, "Zoom")];
+}
+
+function tile(item) {
+  const image = picture(item.object, item.id);
+  // The style sheet lets a small image grow only so far, so that a speck still looks like one.
+  image.onload = () => {
+    image.style.setProperty("--width", image.naturalWidth);
+    image.style.setProperty("--height", image.naturalHeight);
+  };
+  image.onerror = () => image.replaceWith("Missing or changed");
+  const captions = item.cells.map((text, column) => html("div", { className: "caption", title: `${project.columns[column]}: ${text}` }, text || "\u00a0"));
+  item.node = html("div", { className: "item tile", title: item.id }, html("div", { className: "picture" }, image), captions, parts(item));
+  return item.node;
+}
+
+function row(item, kinds) {
+  const [verdict, doubt, magnify] = parts(item);
+  const lead = html("div", {}, html("span", { className: "id" }, breakable(item.id)), html("div", { className: "says" }, verdict, doubt), magnify);
+  const cells = item.cells.map((text, column) => html("td", { className: kinds[column] }, text));
+  item.node = html("tr", { className: "item row", title: item.id }, html("td", { className: "lead" }, lead), cells);
+  return item.node;
+}
+
+// What an item says of itself. Its suggestion needs no name if that is its group's.
+export function verdictOf(item, groupClass) {
+  if (item.nSaving) return "Saving…";
+  if (item.isUnsaved) return "Not saved";
+  if (item.answer) return labelName(item.answer) + (item.author === project.author ? "" : ` (${item.author})`);
+  const suggested = classOf(item.suggestion);
+  if (!suggested) return "?";
+  return (suggested.class === groupClass ? "" : `${suggested.name}? `) + sureness(item.confidence);
+}
+
+export function paintItem(item) {
+  item.node.classList.toggle("saving", item.nSaving > 0);
+  item.node.classList.toggle("answered", Boolean(item.answer));
+  item.node.classList.toggle("unsaved", Boolean(item.isUnsaved));
+  setName(item.verdict, verdictOf(item, item.groupClass));
+  coloured(item.verdict, item.answer?.class);
+  if (!item.doubt) return;
+  const { label, by } = item.dissent;
+  setName(item.doubt, `${labelName(label)}?${by ? ` (${by})` : ""}`);
+  item.doubt.disabled = Boolean(item.isSettled) || !labelName(label);
+}
