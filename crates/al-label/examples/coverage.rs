@@ -1,142 +1,224 @@
-//! Measures whether the intervals hold, in 200 whole projects that a table's true classes answer.
+//! Measures a project's estimates, in whole projects that a table's true classes answer.
 //!
 //! ```sh
-//! cargo run --release -p al-label --example coverage -- labelled.csv
+//! cargo run --release -p al-label --example coverage -- counts labelled.csv 100
+//! cargo run --release -p al-label --example coverage -- review labelled.csv 100
 //! ```
+//!
+//! `counts` judges counts, intervals and advice at 300 and 1,000 labels. `review` makes one label in
+//! fifty wrong, and sees how many of those a review of 300 labels finds.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use al_data::{ReadOptions, Table};
 use al_label::{Interval, Project, ProjectOptions, Status, Verdict};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use tempfile::TempDir;
+
+/// The number of labels after each batch.
+const BATCH_ENDS: [usize; 12] = [20, 50, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2000];
 
 fn main() {
-    let pool = std::env::args_os()
-        .nth(1)
-        .expect("name a fully labelled table");
-    Study::run(pool.as_ref(), 200, 0.4, &[100, 200, 200]).check(0.9);
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let [task, pool, n_projects] = &arguments[..] else {
+        panic!("give `counts` or `review`, a fully labelled table, and a number of projects");
+    };
+    let (truth, n_projects) = (Truth::read(pool.as_ref()), n_projects.parse().unwrap());
+    match &**task {
+        "counts" => (judge_counts(&truth, n_projects, &[300, 1000]).iter())
+            .for_each(|figures| println!("{figures:#.3?}")),
+        "review" => println!("{:#.3?}", judge_review(&truth, n_projects, 300)),
+        _ => panic!("the task is `counts` or `review`"),
+    }
 }
 
-/// A project's last status, beside the truth.
+/// Means over the projects, at one number of labels.
+#[derive(Debug)]
+#[allow(dead_code, reason = "the fields are there to be printed")]
+struct CountFigures {
+    n_labels: usize,
+    /// The absolute errors of the classes' counts, summed.
+    error: f64,
+    raw_error: f64,
+    count_coverage: f64,
+    worst_class_coverage: f64,
+    accuracy: f64,
+    estimated_accuracy: f64,
+    accuracy_coverage: f64,
+    /// In accuracy on the unlabelled objects, from twice the labels.
+    gain: f64,
+    n_gaining_over_3_points: usize,
+    n_told_to_stop: usize,
+    n_wrongly_told_to_stop: usize,
+}
+
+#[derive(Debug)]
+#[allow(dead_code, reason = "the fields are there to be printed")]
+struct ReviewFigures {
+    n_flagged: f64,
+    /// The share of the wrong labels that are flagged, within the first tenth of all labels.
+    found: f64,
+}
+
+fn judge_counts(truth: &Truth, n_projects: u64, sizes: &[usize]) -> Vec<CountFigures> {
+    let simulate = |seed| {
+        let mut run = Run::new(truth, seed);
+        Vec::from_iter(sizes.iter().map(|&size| Outcome::new(&mut run, size)))
+    };
+    let projects: Vec<_> = (0..n_projects).into_par_iter().map(simulate).collect();
+    let figures = |at: usize| {
+        let outcomes = || projects.iter().map(move |outcomes| &outcomes[at]);
+        let error = |count: fn(&Outcome, &str) -> f64| {
+            let of = |(class, &size): (&String, &f64)| {
+                mean(outcomes().map(|it| (count(it, class) - size).abs()))
+            };
+            truth.sizes.iter().map(of).sum()
+        };
+        let coverages = || {
+            (truth.sizes.iter())
+                .map(|(class, &size)| mean(outcomes().map(|it| covers(it.count(class), size))))
+        };
+        let estimate = |it: &Outcome| it.status.accuracy.unwrap();
+        let stopped = || outcomes().filter(|it| it.status.advice.verdict == Verdict::Levelled);
+        let gains_much = |it: &&Outcome| it.gain > 0.03;
+        CountFigures {
+            n_labels: sizes[at],
+            error: error(|it, class| it.count(class).value),
+            raw_error: error(Outcome::raw_count),
+            count_coverage: mean(coverages()),
+            worst_class_coverage: coverages().fold(1.0, f64::min),
+            accuracy: mean(outcomes().map(|it| it.accuracy)),
+            estimated_accuracy: mean(outcomes().map(|it| estimate(it).value)),
+            accuracy_coverage: mean(outcomes().map(|it| covers(estimate(it), it.accuracy))),
+            gain: mean(outcomes().map(|it| it.gain)),
+            n_gaining_over_3_points: outcomes().filter(gains_much).count(),
+            n_told_to_stop: stopped().count(),
+            n_wrongly_told_to_stop: stopped().filter(gains_much).count(),
+        }
+    };
+    (0..sizes.len()).map(figures).collect()
+}
+
+fn judge_review(truth: &Truth, n_projects: u64, size: usize) -> ReviewFigures {
+    let simulate = |seed| {
+        let (mut run, mut wrong) = (Run::new(truth, seed), HashSet::new());
+        let (mut rng, mut turn) = (ChaCha8Rng::seed_from_u64(seed), seed);
+        run.label_up_to(size, |id| {
+            turn += 1;
+            if !turn.is_multiple_of(50) {
+                return truth.class_of[id];
+            }
+            wrong.insert(id.to_owned());
+            (truth.class_of[id] + rng.random_range(1..truth.names.len())) % truth.names.len()
+        });
+        let doubts = run.project.review(size).unwrap();
+        let found = (doubts.iter().take(size / 10)).filter(|doubt| wrong.contains(&doubt.id));
+        (
+            doubts.len() as f64,
+            found.count() as f64 / wrong.len() as f64,
+        )
+    };
+    let outcomes: Vec<_> = (0..n_projects).into_par_iter().map(simulate).collect();
+    ReviewFigures {
+        n_flagged: mean(outcomes.iter().map(|it| it.0)),
+        found: mean(outcomes.iter().map(|it| it.1)),
+    }
+}
+
+/// A fully labelled table.
+struct Truth {
+    pool: PathBuf,
+    names: Vec<String>,
+    /// For each id, an index of `names`.
+    class_of: HashMap<String, usize>,
+    sizes: BTreeMap<String, f64>,
+}
+
+impl Truth {
+    fn read(pool: &Path) -> Self {
+        let table = Table::read(pool, &ReadOptions::default()).unwrap();
+        let classes = || table.labels.iter().map(|label| label.unwrap());
+        let mut sizes = BTreeMap::new();
+        classes().for_each(|class| *sizes.entry(table.classes[class].clone()).or_default() += 1.0);
+        Self {
+            pool: pool.into(),
+            names: table.classes.clone(),
+            class_of: table.ids.iter().map(String::from).zip(classes()).collect(),
+            sizes,
+        }
+    }
+}
+
+/// A project on that table, without its labels.
+struct Run<'a> {
+    truth: &'a Truth,
+    project: Project,
+    _folder: TempDir,
+}
+
+impl<'a> Run<'a> {
+    fn new(truth: &'a Truth, seed: u64) -> Self {
+        let options = ProjectOptions {
+            ignore_labels: true,
+            seed,
+            ..ProjectOptions::default()
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::init(folder.path().join("p.al"), &truth.pool, &options, &|_| ());
+        Self {
+            truth,
+            project: project.unwrap(),
+            _folder: folder,
+        }
+    }
+
+    fn label_up_to(&mut self, size: usize, mut person: impl FnMut(&str) -> usize) {
+        let (project, names) = (&mut self.project, &self.truth.names);
+        let n_before = project.n_labelled();
+        for end in BATCH_ENDS
+            .into_iter()
+            .filter(|end| (n_before + 1..=size).contains(end))
+        {
+            let questions = project.next(end - project.n_labelled()).unwrap();
+            let answers = questions
+                .iter()
+                .map(|it| (&*it.id, &*names[person(&it.id)]));
+            project.answer(answers).unwrap();
+        }
+    }
+
+    /// The true accuracy on the unlabelled objects, once there are `size` true labels.
+    fn accuracy_at(&mut self, size: usize) -> f64 {
+        let Truth {
+            names, class_of, ..
+        } = self.truth;
+        self.label_up_to(size, |id| class_of[id]);
+        let export = self.project.export().unwrap();
+        mean((export.predictions()).map(|(id, class)| f64::from(names[class_of[&*id]] == class)))
+    }
+}
+
+/// A project's status, beside the truth.
 struct Outcome {
     status: Status,
     accuracy: f64,
-    /// The number of audit rows of each true class.
-    audited: HashMap<String, usize>,
-}
-
-struct Study {
-    outcomes: Vec<Outcome>,
-    /// Each class's true count.
-    counts: BTreeMap<String, usize>,
-    n_rows: usize,
-}
-
-impl Study {
-    fn run(pool: &Path, n_projects: u64, audit_share: f64, batches: &[usize]) -> Self {
-        let table = Table::read(pool, &ReadOptions::default()).unwrap();
-        let class = |label: &Option<usize>| table.classes[label.unwrap()].clone();
-        let ids = table.ids.iter().map(String::from);
-        let truth: HashMap<_, _> = ids.zip(table.labels.iter().map(class)).collect();
-        let simulate = |seed| {
-            let options = ProjectOptions {
-                ignore_labels: true,
-                audit_share: Some(audit_share),
-                seed,
-                ..ProjectOptions::default()
-            };
-            Outcome::new(pool, &options, batches, &truth)
-        };
-        let mut counts = BTreeMap::new();
-        truth
-            .values()
-            .for_each(|class| *counts.entry(class.clone()).or_default() += 1);
-        Self {
-            outcomes: (0..n_projects).into_par_iter().map(simulate).collect(),
-            counts,
-            n_rows: truth.len(),
-        }
-    }
-
-    fn mean(&self, of: impl Fn(&Outcome) -> f64) -> f64 {
-        self.outcomes.iter().map(of).sum::<f64>() / self.outcomes.len() as f64
-    }
-
-    fn median(&self, of: impl Fn(&Outcome) -> f64) -> f64 {
-        let mut values: Vec<_> = self.outcomes.iter().map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    }
-
-    /// Prints the figures, and holds each coverage to `least` and each common class to Wilson.
-    fn check(&self, least: f64) {
-        let covers =
-            |estimate: Interval, truth| f64::from((estimate.low..=estimate.high).contains(&truth));
-        let accuracy = |outcome: &Outcome| outcome.status.accuracy.unwrap();
-        let coverage = self.mean(|it| covers(accuracy(it), it.accuracy));
-        println!(
-            "accuracy {:.3}, estimated {:.3}, width {:.3}, covered {coverage:.3}; advised to stop {:.2}",
-            self.mean(|it| it.accuracy),
-            self.mean(|it| accuracy(it).value),
-            self.median(|it| accuracy(it).high - accuracy(it).low),
-            self.mean(|it| f64::from(it.status.advice.verdict == Verdict::Levelled)),
-        );
-        let mut failures: Vec<_> = (coverage < least)
-            .then_some("accuracy")
-            .into_iter()
-            .collect();
-        for (class, &count) in &self.counts {
-            let n_rows = self.n_rows as f64;
-            let coverage = self.mean(|it| covers(it.count(class), count as f64));
-            let width = self.median(|it| it.count(class).high - it.count(class).low) / n_rows;
-            let wilson = self.median(|it| {
-                wilson_width(it.audited.get(class).map_or(0, |&n| n), it.status.n_audited)
-            });
-            let estimated = self.mean(|it| it.count(class).value);
-            println!(
-                "{class:>30} {count:6}, estimated {estimated:8.1}, covered {coverage:.3}, width / Wilson {:.2}",
-                width / wilson
-            );
-            if coverage < least || (count as f64 > 0.05 * n_rows && width >= wilson) {
-                failures.push(class);
-            }
-        }
-        assert_eq!(failures, [""; 0]);
-    }
+    gain: f64,
 }
 
 impl Outcome {
-    /// Runs a project on `pool`, answering `batches` of these sizes from the `truth` for each id.
-    fn new(
-        pool: &Path,
-        options: &ProjectOptions,
-        batches: &[usize],
-        truth: &HashMap<String, String>,
-    ) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut project =
-            Project::init(folder.path().join("p.al"), pool, options, &|_| ()).unwrap();
-        let mut audited = HashMap::new();
-        for &size in batches {
-            let questions = project.next(size).unwrap();
-            let answers = questions.iter().map(|it| (&*it.id, &*truth[&it.id]));
-            project.answer(answers).unwrap();
-            for question in questions.iter().filter(|question| question.is_audit) {
-                *audited.entry(truth[&question.id].clone()).or_default() += 1;
-            }
-        }
-        let export = project.export().unwrap();
-        let right = export
-            .predictions()
-            .filter(|(id, class)| truth[&**id] == *class);
+    fn new(run: &mut Run, size: usize) -> Self {
+        let accuracy = run.accuracy_at(size);
         Self {
-            accuracy: right.count() as f64 / export.predictions().count() as f64,
-            status: project.status().unwrap(),
-            audited,
+            status: run.project.status().unwrap(),
+            accuracy,
+            gain: run.accuracy_at(2 * size) - accuracy,
         }
     }
 
+    /// A class that the project never met is held to the bound for unseen classes.
     fn count(&self, class: &str) -> Interval {
         let unseen = Interval {
             value: 0.0,
@@ -146,28 +228,60 @@ impl Outcome {
         let seen = self.status.classes.iter().find(|seen| seen.name == class);
         seen.map_or(unseen, |seen| seen.corrected.unwrap())
     }
+
+    fn raw_count(&self, class: &str) -> f64 {
+        let seen = self.status.classes.iter().find(|seen| seen.name == class);
+        seen.map_or(0.0, |seen| seen.n_raw as f64)
+    }
 }
 
-fn wilson_width(hits: usize, n: usize) -> f64 {
-    let (z, n) = (1.959_964, n as f64);
-    let share = hits as f64 / n;
-    2.0 * z * (share * (1.0 - share) / n + z * z / (4.0 * n * n)).sqrt() / (1.0 + z * z / n)
+fn covers(interval: Interval, truth: f64) -> f64 {
+    f64::from((interval.low..=interval.high).contains(&truth))
 }
 
-#[test]
-fn intervals_cover_on_thinned_landsat_classes() {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/tables/satimage.csv");
-    let table = Table::read(source, &ReadOptions::default()).unwrap();
-    // The centre pixel's four bands, with the classes thinned to between 0.5% and 50% of the pool.
-    let class = |row: usize| table.labels[row].unwrap();
-    let kept = (0..table.labels.len()).filter(|&row| row % [60, 20, 2, 4, 8, 3][class(row)] == 0);
-    let line = |row| {
-        let [a, b, c, d] = [16, 17, 18, 19].map(|column| table.features[[row, column]]);
-        format!("{a},{b},{c},{d},{}\n", table.classes[class(row)])
-    };
-    let pool = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
-    let rows: String = kept.map(line).collect();
-    std::fs::write(&pool, format!("b1,b2,b3,b4,label\n{rows}")).unwrap();
-    // Were the true coverage 0.95, fewer than 32 of 40 would come up once in 8,000 tries.
-    Study::run(pool.path(), 40, 0.5, &[100, 100]).check(0.8);
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, n) = values.fold((0.0, 0.0), |(sum, n), value| (sum + value, n + 1.0));
+    sum / n
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The centre pixel's four bands, with the classes thinned to between 0.5% and 50% of the pool.
+    fn thinned_landsat(folder: &Path) -> Truth {
+        let source =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/tables/satimage.csv");
+        let table = Table::read(source, &ReadOptions::default()).unwrap();
+        let class = |row: usize| table.labels[row].unwrap();
+        let kept =
+            (0..table.labels.len()).filter(|&row| row % [60, 20, 2, 4, 8, 3][class(row)] == 0);
+        let line = |row| {
+            let [a, b, c, d] = [16, 17, 18, 19].map(|column| table.features[[row, column]]);
+            format!("{a},{b},{c},{d},{}\n", table.classes[class(row)])
+        };
+        let (pool, rows) = (folder.join("pool.csv"), String::from_iter(kept.map(line)));
+        std::fs::write(&pool, format!("b1,b2,b3,b4,label\n{rows}")).unwrap();
+        Truth::read(&pool)
+    }
+
+    #[test]
+    fn estimates_beat_raw_counts_and_their_intervals_cover() {
+        let folder = tempfile::tempdir().unwrap();
+        let figures = &judge_counts(&thinned_landsat(folder.path()), 20, &[200])[0];
+        assert!(figures.error < figures.raw_error, "{figures:?}");
+        // Were the true coverage 0.95, fewer than 15 of 20 would come up once in 3,000 tries.
+        assert!(figures.worst_class_coverage >= 0.75, "{figures:?}");
+        assert!(figures.accuracy_coverage >= 0.75, "{figures:?}");
+    }
+
+    #[test]
+    fn a_review_finds_most_wrong_labels_among_a_tenth() {
+        let folder = tempfile::tempdir().unwrap();
+        let figures = judge_review(&thinned_landsat(folder.path()), 10, 200);
+        assert!(
+            figures.n_flagged <= 20.0 && figures.found > 0.6,
+            "{figures:?}"
+        );
+    }
 }

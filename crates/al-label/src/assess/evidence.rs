@@ -34,6 +34,16 @@ pub(crate) enum Weight {
     Withdrawn(f64),
 }
 
+impl Weight {
+    /// The factor of its object in a sum over the sample.
+    pub fn signed(self) -> f64 {
+        match self {
+            Self::Sampled => 1.0,
+            Self::Withdrawn(odds) => -odds,
+        }
+    }
+}
+
 impl Evidence<'_> {
     pub fn n_rows(&self) -> usize {
         self.features.nrows()
@@ -70,5 +80,19 @@ impl Evidence<'_> {
     pub fn skipped(&self) -> impl Iterator<Item = RowId> {
         let skips = self.observations.iter().filter(|seen| seen.class.is_none());
         skips.map(|seen| seen.row)
+    }
+}
+
+#[cfg(test)]
+impl Observation {
+    /// An audit sample with these answers, which are class numbers or skips.
+    pub fn sample(answers: impl IntoIterator<Item = Option<usize>>) -> Vec<Self> {
+        let observe = |(row, class): (usize, Option<usize>)| Self {
+            row: RowId(row),
+            class: class.map(ClassId),
+            is_audit: true,
+            weight: Weight::Sampled,
+        };
+        answers.into_iter().enumerate().map(observe).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Scoring every answered object by a model that never saw its answer.
 
-use al_loop::{ClassId, Fold, Folds, Model, Probabilities, originals};
-use ndarray::Axis;
+use al_loop::{ClassId, Fold, Folds, Probabilities, originals};
+use ndarray::{Array2, Axis};
 
 use super::Evidence;
 use crate::Result;
@@ -10,19 +10,18 @@ const N_FOLDS: usize = 5;
 /// The learning curve halves the labels this often, while that leaves at least `FEWEST_LABELS`.
 const N_HALVINGS: u32 = 3;
 const FEWEST_LABELS: usize = 15;
-/// In a larger pool each row is classified by one fold, and not by all. That takes a fifth of the
-/// time, and moves no class's share by more than about 0.002.
-const MAX_ROWS_FOR_EVERY_FOLD: usize = 60_000;
+/// So many unanswered objects give the churn to within 0.006 where it matters, near 0.08.
+const N_PROBES: usize = 2000;
 
 /// The outcome of cross-fitting. Each fold has a learner of its own, so that not even its settings
 /// depend on the answers that it is scored against.
 pub(super) struct CrossFit {
     /// By rising number of labels. The last has them all.
     pub stages: Vec<Stage>,
-    /// For each observation, the last stage's probability of the class that it was given.
-    pub support: Vec<f32>,
-    /// By class number, the share of the unanswered objects that the last stage's models give it.
-    pub predicted_shares: Vec<f64>,
+    /// The last stage's, `(observations, class numbers)`. A class that a fold has not met has 0.
+    pub probabilities: Array2<f32>,
+    /// The share of the unanswered objects whose class the last doubling of the labels changed.
+    pub churn: Option<f64>,
 }
 
 pub(super) struct Stage {
@@ -31,31 +30,29 @@ pub(super) struct Stage {
     pub predictions: Vec<Option<ClassId>>,
 }
 
-/// One fold's part of a [`CrossFit`].
-#[derive(Default)]
+/// What one fold's model says at one stage.
 struct Scores {
-    /// A stage, an observation, and the class that it is predicted to have.
-    predictions: Vec<(usize, usize, ClassId)>,
-    support: Vec<(usize, f32)>,
-    /// The class of each unanswered object in the fold's part of the pool.
-    unanswered: Vec<ClassId>,
+    classes: Vec<ClassId>,
+    /// `(held-out observations, classes)`.
+    held_out: Array2<f32>,
+    /// The class of each of the fold's unanswered objects.
+    probes: Vec<ClassId>,
 }
 
 impl CrossFit {
     pub fn new(evidence: &Evidence) -> Result<Self> {
         let n_observations = evidence.observations.len();
-        let n_labelled = n_observations - evidence.skipped().count();
-        let sizes = (0..=N_HALVINGS)
-            .rev()
-            .map(|halvings| n_labelled >> halvings);
-        let mut sizes: Vec<_> = sizes
-            .filter(|&size| size >= FEWEST_LABELS.min(n_labelled))
-            .collect();
-        sizes.dedup();
+        let sizes = stage_sizes(n_observations - evidence.skipped().count());
         let rows = Vec::from_iter(evidence.observations.iter().map(|seen| seen.row.0));
         let groups = originals(evidence.features.select(Axis(0), &rows).view());
         let folds = Folds::in_turn(&groups, N_FOLDS);
-        let scores = folds.map(|fold| Scores::new(evidence, fold, &sizes))?;
+        let unanswered = evidence.unanswered();
+        let n_probes = unanswered.len().min(N_PROBES);
+        let scores = folds.map(|fold| {
+            let own = (fold.index..n_probes).step_by(folds.n_folds());
+            let probes = own.map(|probe| unanswered[probe * unanswered.len() / n_probes].0);
+            Scores::by_stage(evidence, fold, &sizes, &Vec::from_iter(probes))
+        })?;
 
         let stage = |&n_labelled| Stage {
             n_labelled,
@@ -63,20 +60,11 @@ impl CrossFit {
         };
         let mut fit = Self {
             stages: sizes.iter().map(stage).collect(),
-            support: vec![1.0; n_observations],
-            predicted_shares: vec![0.0; evidence.n_class_numbers()],
+            probabilities: Array2::zeros((n_observations, evidence.n_class_numbers())),
+            churn: churn(&scores),
         };
-        let n_scored: usize = scores.iter().map(|fold| fold.unanswered.len()).sum();
-        for fold in scores {
-            for (stage, index, class) in fold.predictions {
-                fit.stages[stage].predictions[index] = Some(class);
-            }
-            for (index, support) in fold.support {
-                fit.support[index] = support;
-            }
-            for class in fold.unanswered {
-                fit.predicted_shares[class.0] += (n_scored as f64).recip();
-            }
+        for (fold, by_stage) in scores.iter().enumerate() {
+            fit.take(folds.held_out(fold), by_stage)?;
         }
         Ok(fit)
     }
@@ -86,52 +74,94 @@ impl CrossFit {
             .last()
             .expect("all the labels always make a stage")
     }
+
+    /// Files a fold's scores under the observations that it `held_out`.
+    fn take(&mut self, held_out: &[usize], by_stage: &[Option<Scores>]) -> Result<()> {
+        for (stage, scores) in self.stages.iter_mut().zip(by_stage) {
+            let Some(scores) = scores else { continue };
+            let best = Probabilities::new(&scores.classes, scores.held_out.view())?.best();
+            for (&at, best) in held_out.iter().zip(best) {
+                stage.predictions[at] = Some(best.class);
+            }
+        }
+        if let Some(Some(scores)) = by_stage.last() {
+            for ((row, column), &p) in scores.held_out.indexed_iter() {
+                self.probabilities[[held_out[row], scores.classes[column].0]] = p;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn stage_sizes(n_labelled: usize) -> Vec<usize> {
+    let halved = (1..=N_HALVINGS).rev().map(|times| n_labelled >> times);
+    let halved = halved.filter(|&size| size >= FEWEST_LABELS);
+    halved.chain([n_labelled]).collect()
+}
+
+fn churn(scores: &[Vec<Option<Scores>>]) -> Option<f64> {
+    let (mut n_changed, mut n_probes) = (0, 0);
+    for by_stage in scores {
+        if let [.., Some(before), Some(after)] = &by_stage[..] {
+            let pairs = before.probes.iter().zip(&after.probes);
+            n_changed += pairs.filter(|(before, after)| before != after).count();
+            n_probes += after.probes.len();
+        }
+    }
+    (n_probes > 0).then(|| n_changed as f64 / n_probes as f64)
 }
 
 impl Scores {
-    fn new(evidence: &Evidence, fold: Fold, sizes: &[usize]) -> Result<Self> {
-        let (observations, mut scores) = (evidence.observations, Self::default());
+    /// The scores from `fold`'s part of each of the first `sizes` labels, where it has any.
+    fn by_stage(
+        evidence: &Evidence,
+        fold: Fold,
+        sizes: &[usize],
+        probes: &[usize],
+    ) -> Result<Vec<Option<Self>>> {
+        let observations = evidence.observations;
         let rows = Vec::from_iter(fold.held_out.iter().map(|&at| observations[at].row.0));
         let held_out = evidence.features.select(Axis(0), &rows);
+        let probes = evidence.features.select(Axis(0), probes);
         let mut session = evidence.recipe.session(evidence.features, evidence.seed)?;
-        for (stage, &size) in sizes.iter().enumerate() {
+        let score = |(stage, &size): (usize, &usize)| {
             let labelled = (0..observations.len()).filter(|&at| observations[at].class.is_some());
             let kept = labelled
                 .take(size)
                 .filter(|at| fold.kept.binary_search(at).is_ok());
             let labels = evidence.labels_of(kept.map(|at| &observations[at]));
-            if labels.n_labelled() == 0 || rows.is_empty() {
-                continue;
+            if labels.n_labelled() == 0 {
+                return Ok(None);
             }
             session.set_labels(labels)?;
             let model = session.model()?;
-            let values = model.probabilities(held_out.view())?;
-            let best = Probabilities::new(model.classes(), values.view())?.best();
-            let predictions = fold.held_out.iter().zip(best);
-            (scores.predictions).extend(predictions.map(|(&at, best)| (stage, at, best.class)));
-            if stage + 1 == sizes.len() {
-                // A class that the model has not met has no support at all.
-                let support = fold.held_out.iter().zip(values.rows()).map(|(&at, row)| {
-                    let is_given = |&class| Some(class) == observations[at].class;
-                    let column = model.classes().iter().position(is_given);
-                    (at, column.map_or(0.0, |column| row[column]))
-                });
-                scores.support = support.collect();
-                scores.unanswered = classify_unanswered(&model, evidence, fold.index)?;
-            }
-        }
-        Ok(scores)
+            let is_compared = stage + 2 >= sizes.len() && probes.nrows() > 0;
+            let probes = is_compared.then(|| model.predict(probes.view()));
+            let probes = probes.transpose()?.into_iter().flatten();
+            Ok(Some(Self {
+                classes: model.classes().to_vec(),
+                held_out: model.probabilities(held_out.view())?,
+                probes: probes.map(|best| best.class).collect(),
+            }))
+        };
+        sizes.iter().enumerate().map(score).collect()
     }
 }
 
-/// The class that `model` gives each unanswered object in the part of the pool for `fold`.
-fn classify_unanswered(model: &Model, evidence: &Evidence, fold: usize) -> Result<Vec<ClassId>> {
-    let step = match evidence.n_rows() > MAX_ROWS_FOR_EVERY_FOLD {
-        true => N_FOLDS,
-        false => 1,
-    };
-    let rows = evidence.unanswered().into_iter().map(|row| row.0);
-    let rows = Vec::from_iter(rows.filter(|row| row % step == fold % step));
-    let predictions = model.predict(evidence.features.select(Axis(0), &rows).view())?;
-    Ok(predictions.into_iter().map(|best| best.class).collect())
+#[cfg(test)]
+impl CrossFit {
+    /// A fit of one stage, with these held-out probabilities.
+    pub fn of(probabilities: Array2<f32>) -> Self {
+        let classes = Vec::from_iter((0..probabilities.ncols()).map(ClassId));
+        let best = Probabilities::new(&classes, probabilities.view()).unwrap();
+        let stage = Stage {
+            n_labelled: probabilities.nrows(),
+            predictions: best.best().map(|best| Some(best.class)).collect(),
+        };
+        Self {
+            stages: vec![stage],
+            probabilities,
+            churn: None,
+        }
+    }
 }

@@ -8,9 +8,6 @@ use crate::assess::Weight;
 /// The probability left out on each side.
 const TAIL: f64 = 0.025;
 
-/// The share of errors that goes when labels grow by a quarter, if errors fall as their cube root.
-const EXCESS_MISSES: f64 = 0.07;
-
 /// A value with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {
@@ -23,26 +20,31 @@ pub struct Interval {
 }
 
 impl Interval {
-    /// The weighted sum of independent estimates. Each side's distances add in quadrature, which
+    pub(super) const ZERO: Self = Self {
+        value: 0.0,
+        low: 0.0,
+        high: 0.0,
+    };
+
+    /// The difference of two independent estimates. Each side's distances add in quadrature, which
     /// keeps the skew of rare events (the "method of variance estimates recovery").
-    pub(super) fn sum(parts: [(f64, Self); 2]) -> Self {
-        let [(a, first), (b, second)] = parts;
-        let value = a * first.value + b * second.value;
+    pub(super) fn minus(self, other: Self) -> Self {
+        let value = self.value - other.value;
         Self {
             value,
-            low: value - (a * (first.value - first.low)).hypot(b * (second.value - second.low)),
-            high: value + (a * (first.high - first.value)).hypot(b * (second.high - second.value)),
+            low: value - (self.value - self.low).hypot(other.high - other.value),
+            high: value + (self.high - self.value).hypot(other.value - other.low),
         }
     }
 
-    /// The difference of two independent estimates.
-    pub(super) fn minus(self, other: Self) -> Self {
-        let negated = Self {
-            value: -other.value,
-            low: -other.high,
-            high: -other.low,
-        };
-        Self::sum([(1.0, self), (1.0, negated)])
+    /// The count of `n_known` objects and `scale` times this many more, with whole ends.
+    pub(super) fn count(self, n_known: usize, scale: f64) -> Self {
+        let objects = |part: f64| n_known as f64 + scale * part;
+        Self {
+            value: objects(self.value),
+            low: objects(self.low).floor(),
+            high: objects(self.high.max(self.value)).ceil(),
+        }
     }
 
     /// Goes from the rate at which objects turn up to their share of just `n_left` objects, which
@@ -74,7 +76,7 @@ impl Tally {
         }
     }
 
-    fn n_sampled(&self) -> f64 {
+    pub fn n_sampled(&self) -> f64 {
         self.sampled[0] + self.sampled[1]
     }
 
@@ -109,18 +111,14 @@ impl Tally {
         }
     }
 
-    /// As [`Tally::rate`], for hits scored by models that saw fewer labels than the real one.
-    ///
-    /// Those err a little more often, so the upper end forgives [`EXCESS_MISSES`] of the misses, and
-    /// at least one.
-    pub fn understated_rate(&self) -> Interval {
+    /// As [`Tally::rate`], for hits scored by models that are up to `handicap` worse than the real
+    /// one. The upper end allows for that, and for one miss that the real one would not make.
+    pub fn understated_rate(&self, handicap: f64) -> Interval {
         let (mut forgiving, rate) = (*self, self.rate(0.5));
-        let forgiven = (EXCESS_MISSES * self.sampled[0])
-            .max(1.0)
-            .min(self.sampled[0]);
+        let forgiven = self.sampled[0].min(1.0);
         forgiving.sampled = [self.sampled[0] - forgiven, self.sampled[1] + forgiven];
         Interval {
-            high: forgiving.rate(0.5).high.max(rate.high),
+            high: (forgiving.rate(0.5).high.max(rate.high) + handicap).min(1.0),
             ..rate
         }
     }
@@ -191,26 +189,13 @@ mod tests {
     }
 
     #[test]
-    fn an_understated_rate_forgives_misses_at_its_upper_end_only() {
-        let (plain, lenient) = (
-            sample(198, 200).rate(0.5),
-            sample(198, 200).understated_rate(),
-        );
-        assert_eq!(
-            lenient,
-            Interval {
-                high: sample(199, 200).rate(0.5).high,
-                ..plain
-            }
-        );
-        assert!(
-            (sample(100, 200).understated_rate().high - sample(107, 200).rate(0.5).high).abs()
-                < 1e-8
-        );
-        assert_eq!(
-            sample(200, 200).understated_rate().high,
-            sample(200, 200).rate(0.5).high
-        );
+    fn an_understated_rate_forgives_at_its_upper_end_only() {
+        let expected = Interval {
+            high: sample(101, 200).rate(0.5).high + 0.05,
+            ..sample(100, 200).rate(0.5)
+        };
+        assert_eq!(sample(100, 200).understated_rate(0.05), expected);
+        assert_eq!(sample(200, 200).understated_rate(0.05).high, 1.0);
     }
 
     #[test]

@@ -1,28 +1,33 @@
-//! Accuracy, abundances and advice, from the audit sample.
+//! Accuracy, abundances, advice and doubtful labels. `docs/estimates.md` gives the methods.
 //!
-//! Labels that the strategy asked for are the hardest cases, so they say little about the rest of
-//! the pool. They train the models and count as known objects; every rate comes from audit rows.
+//! [`CrossFit`] scores each answer by a model that never saw it, and [`Sums`] holds what the model
+//! of all labels makes of the other objects. Everything else is arithmetic on those two.
 
 mod advice;
 mod auditor;
+mod counts;
 mod evidence;
 mod folds;
 mod interval;
+mod objections;
 
-use std::collections::HashMap;
-
-use al_loop::{ClassId, Labels, Prediction, RowId};
+use al_loop::{ClassId, Labels, Probabilities, RowId};
+use ndarray::{Array1, Axis};
 use serde::Serialize;
 
 pub use advice::{Advice, Verdict};
 pub(crate) use evidence::{Evidence, Observation, Weight};
 pub use interval::Interval;
+pub(crate) use objections::Objection;
 
 use crate::Result;
-use crate::learning::model_of;
 use advice::Signs;
 use auditor::Auditor;
+use counts::Sums;
 use folds::CrossFit;
+
+/// The pool is scored so many rows at a time, so that its probabilities are never all in memory.
+const ROWS_AT_ONCE: usize = 8192;
 
 /// Where a project stands.
 #[derive(Clone, Debug, Serialize)]
@@ -41,7 +46,7 @@ pub struct Status {
     /// Audit answers that do not count until those before them in the draw are given.
     pub n_audit_waiting: usize,
     /// The share of the unlabelled objects that the model gets right, among those that a person
-    /// could tell. There is none without an audit sample and two classes.
+    /// could tell. There is none without ten audit answers and two classes.
     pub accuracy: Option<Interval>,
     /// That accuracy with an eighth, a quarter, half and all of the labels.
     pub curve: Vec<CurvePoint>,
@@ -76,7 +81,7 @@ pub struct Abundance {
     pub n_labelled: usize,
     /// Those, and the others for which the model predicts it: the count in an export.
     pub n_raw: usize,
-    /// The count corrected for the model's errors, if there is an audit sample.
+    /// The best estimate of the count, if there is an audit sample or every object has an answer.
     pub corrected: Option<Interval>,
 }
 
@@ -86,80 +91,78 @@ pub(crate) struct Assessment {
     pub objections: Vec<Objection>,
 }
 
-/// A label that a model which never saw it disagrees with.
-#[derive(Clone, Copy)]
-pub(crate) struct Objection {
-    /// The label's index among the observations.
-    pub observation: usize,
-    pub given: ClassId,
-    pub predicted: ClassId,
-    /// Its place among the objections, from 0.
-    pub rank: usize,
-}
-
 impl Evidence<'_> {
     pub fn assess(&self) -> Result<Assessment> {
-        let (fit, guesses) = rayon::join(|| CrossFit::new(self), || self.predictions());
-        let (fit, guesses) = (fit?, guesses?);
-        let n_unanswered = self.n_rows() - self.observations.len();
-        let count = |is_counted: &dyn Fn(&Observation) -> bool| {
-            self.observations
-                .iter()
-                .filter(|seen| is_counted(seen))
-                .count()
+        let (fit, sums) = rayon::join(|| CrossFit::new(self), || self.sums());
+        let (fit, [unanswered, skipped]) = (fit?, sums?);
+        Ok(Assessment {
+            status: self.status(&fit, &unanswered, &skipped),
+            objections: objections::objections(self.observations, &self.classes, &fit),
+        })
+    }
+
+    /// What the model of all labels makes of the unanswered objects, and of the skipped ones.
+    fn sums(&self) -> Result<[Sums; 2]> {
+        let labels = self.labels();
+        let is_needed = (1..self.n_rows()).contains(&labels.n_labelled());
+        let model = is_needed.then(|| self.recipe.fit(self.features, labels, self.seed));
+        let model = model.transpose()?;
+        let sum = |rows: Vec<RowId>| -> Result<Sums> {
+            let mut sums = Sums::new(rows.len(), self.n_class_numbers());
+            let Some(model) = &model else { return Ok(sums) };
+            for rows in rows.chunks(ROWS_AT_ONCE) {
+                let rows = Vec::from_iter(rows.iter().map(|row| row.0));
+                let values = model.probabilities(self.features.select(Axis(0), &rows).view())?;
+                sums.add(Probabilities::new(model.classes(), values.view())?);
+            }
+            Ok(sums)
         };
+        Ok([sum(self.unanswered())?, sum(self.skipped().collect())?])
+    }
+
+    fn status(&self, fit: &CrossFit, sums: &Sums, of_skipped: &Sums) -> Status {
+        let (labels, seen) = (self.labels(), || self.observations.iter());
         let auditor = Auditor {
             observations: self.observations,
-            fit: &fit,
-            n_left: n_unanswered,
-            n_audited: count(&|seen| seen.weight == Weight::Sampled),
+            fit,
+            n_left: sums.n_objects,
+            n_audited: seen().filter(|it| it.weight == Weight::Sampled).count(),
         };
-
-        let labels = self.labels();
-        let answers = self.classes.iter().map(|&(class, _)| Some(class));
-        let corrected = auditor.counts(answers.chain([None]).collect());
-        let classes = self.abundances(&labels, &guesses, &corrected);
-        let curve = match labels.class_counts().len() {
-            0 | 1 => Vec::new(),
-            _ => fit
-                .stages
-                .iter()
-                .filter_map(|stage| auditor.point(stage))
-                .collect(),
-        };
+        let has_a_choice = labels.class_counts().len() > 1;
+        let can_count = auditor.n_audited > 0 || auditor.n_left == 0;
+        let skipped = auditor.skipped().filter(|_| can_count);
+        let unlabelled = can_count.then(|| {
+            let skipped = skipped.unwrap_or(Interval::ZERO);
+            counts::estimate(sums, self.observations, fit, skipped)
+        });
+        // An export gives skipped objects a class too, and gives none while there is only one.
+        let predicted = (&sums.predicted + &of_skipped.predicted) * f64::from(has_a_choice);
+        let classes = self.abundances(&labels, &predicted, unlabelled.as_deref());
+        let stages = fit.stages.iter().filter(|_| has_a_choice);
+        let curve: Vec<_> = stages.filter_map(|stage| auditor.point(stage)).collect();
         let signs = Signs {
-            n_unanswered,
+            n_labelled: labels.n_labelled(),
+            n_unanswered: auditor.n_left,
             n_audited: auditor.n_audited,
             n_predicted_classes: classes.iter().filter(|it| it.n_raw > it.n_labelled).count(),
-            changes: auditor.changes(),
+            accuracy: curve.last().map(|point| point.accuracy),
+            gain: auditor.gain(),
+            churn: fit.churn,
         };
         let n_skipped = self.skipped().count();
-        let status = Status {
+        Status {
             n_rows: self.n_rows(),
             n_labelled: labels.n_labelled(),
             n_skipped,
             n_open: self.open.len(),
             n_audited: auditor.n_audited,
-            n_audit_waiting: count(&|seen| seen.is_audit) - auditor.n_audited,
-            accuracy: curve.last().map(|point| point.accuracy),
+            n_audit_waiting: seen().filter(|it| it.is_audit).count() - auditor.n_audited,
+            accuracy: signs.accuracy,
             curve,
             advice: signs.advice(),
             classes,
-            unclear: corrected.get(&None).copied().filter(|_| n_skipped > 0),
+            unclear: skipped.map(|share| share.count(n_skipped, auditor.n_left as f64)),
             unseen_at_most: auditor.unseen_at_most(),
-        };
-        Ok(Assessment {
-            status,
-            objections: self.objections(&labels, &fit),
-        })
-    }
-
-    /// What the model of all labels makes of each row, if there is such a model.
-    fn predictions(&self) -> Result<Vec<Prediction>> {
-        let mut session = self.recipe.session(self.features, self.seed)?;
-        match model_of(&mut session, self.labels())? {
-            Some(model) => Ok(model.predict(self.features)?),
-            None => Ok(Vec::new()),
         }
     }
 
@@ -167,44 +170,21 @@ impl Evidence<'_> {
     fn abundances(
         &self,
         labels: &Labels,
-        guesses: &[Prediction],
-        corrected: &HashMap<Option<ClassId>, Interval>,
+        predicted: &Array1<f64>,
+        unlabelled: Option<&[Interval]>,
     ) -> Vec<Abundance> {
-        let mut n_raw = vec![0; self.n_class_numbers()];
-        let class_of = |row: RowId| labels.get(row).or_else(|| Some(guesses.get(row.0)?.class));
-        for class in (0..labels.n_rows()).map(RowId).filter_map(class_of) {
-            n_raw[class.0] += 1;
-        }
-        let abundance = |&(class, name): &(ClassId, &str)| Abundance {
-            name: name.into(),
-            n_labelled: labels.class_counts().get(&class).copied().unwrap_or(0),
-            n_raw: n_raw[class.0],
-            corrected: corrected.get(&Some(class)).copied(),
+        let abundance = |&(class, name): &(ClassId, &str)| {
+            let n_labelled = labels.class_counts().get(&class).copied().unwrap_or(0);
+            Abundance {
+                name: name.into(),
+                n_labelled,
+                n_raw: n_labelled + predicted[class.0] as usize,
+                corrected: unlabelled.map(|counts| counts[class.0].count(n_labelled, 1.0)),
+            }
         };
         let size = |it: &Abundance| it.corrected.map_or(it.n_raw as f64, |count| count.value);
         let mut classes: Vec<_> = self.classes.iter().map(abundance).collect();
         classes.sort_by(|a, b| size(b).total_cmp(&size(a)));
         classes
-    }
-
-    /// Audit rows are left out: correcting only those that the model objects to would flatter it.
-    fn objections(&self, labels: &Labels, fit: &CrossFit) -> Vec<Objection> {
-        let mut indices = Vec::from_iter(0..self.observations.len());
-        indices.sort_by(|&a, &b| fit.support[a].total_cmp(&fit.support[b]));
-        let disagreement = |index: usize| {
-            let seen = &self.observations[index];
-            let (given, predicted) = (seen.class?, fit.last().predictions[index]?);
-            // A class with very few labels may be unknown to the model that is scoring them.
-            let is_known = labels.class_counts()[&given] > 2;
-            (!seen.is_audit && is_known && given != predicted).then_some((index, given, predicted))
-        };
-        let objection = |(rank, (observation, given, predicted))| Objection {
-            observation,
-            given,
-            predicted,
-            rank,
-        };
-        let disagreements = indices.into_iter().filter_map(disagreement);
-        disagreements.enumerate().map(objection).collect()
     }
 }

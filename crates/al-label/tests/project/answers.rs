@@ -192,7 +192,25 @@ fn labels_without_a_pattern_are_not_reported_as_learnt() {
     assert!((accuracy.value - 0.25).abs() < 0.1, "{accuracy:?}");
 }
 
-/// Above 60,000 objects, each fold classifies only its part of the pool.
+#[test]
+fn accuracy_waits_for_ten_audit_answers() {
+    let bench = Bench::new(&clumps(0..300));
+    let options = ProjectOptions {
+        audit_share: Some(1.0),
+        ..ProjectOptions::default()
+    };
+    let mut project = bench.init_with("pool.csv", &options).unwrap();
+    for n_audited in 1..=10 {
+        let asked = next_ids(&mut project, 1);
+        project
+            .answer([(&*asked[0], ["a", "b"][n_audited % 2])])
+            .unwrap();
+        let status = project.status().unwrap();
+        assert_eq!(status.accuracy.is_some(), n_audited == 10);
+    }
+}
+
+/// A large pool is scored in parts.
 #[test]
 fn a_large_pools_abundances_are_found_whatever_the_order_of_its_rows() {
     let class = |n: usize| ["rare", "common"][usize::from(!n.is_multiple_of(5))];
