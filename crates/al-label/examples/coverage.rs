@@ -1,14 +1,16 @@
 //! Measures a project's estimates, in whole projects that a table's true classes answer.
 //!
 //! ```sh
-//! cargo run --release -p al-label --example coverage -- counts labelled.csv 100
-//! cargo run --release -p al-label --example coverage -- review labelled.csv 100
+//! cargo run --release -p al-label --example coverage -- counts labelled.csv 0 100
+//! cargo run --release -p al-label --example coverage -- review labelled.csv 0 100
 //! ```
 //!
+//! The numbers are the first seed and the number of projects.
 //! `counts` judges counts, intervals and advice at 300 and 1,000 labels. `review` makes one label in
 //! fifty wrong, and sees how many of those a review of 300 labels finds.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use al_data::{ReadOptions, Table};
@@ -23,14 +25,17 @@ const BATCH_ENDS: [usize; 12] = [20, 50, 100, 150, 200, 300, 400, 600, 800, 1000
 
 fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
-    let [task, pool, n_projects] = &arguments[..] else {
-        panic!("give `counts` or `review`, a fully labelled table, and a number of projects");
+    let [task, pool, first_seed, n_projects] = &arguments[..] else {
+        panic!(
+            "give `counts` or `review`, a labelled table, a first seed and a number of projects"
+        );
     };
-    let (truth, n_projects) = (Truth::read(pool.as_ref()), n_projects.parse().unwrap());
+    let [first, n_projects] = [first_seed, n_projects].map(|it| it.parse::<u64>().unwrap());
+    let (truth, seeds) = (Truth::read(pool.as_ref()), first..first + n_projects);
     match &**task {
-        "counts" => (judge_counts(&truth, n_projects, &[300, 1000]).iter())
+        "counts" => (judge_counts(&truth, seeds, &[300, 1000]).iter())
             .for_each(|figures| println!("{figures:#.3?}")),
-        "review" => println!("{:#.3?}", judge_review(&truth, n_projects, 300)),
+        "review" => println!("{:#.3?}", judge_review(&truth, seeds, 300)),
         _ => panic!("the task is `counts` or `review`"),
     }
 }
@@ -63,12 +68,12 @@ struct ReviewFigures {
     found: f64,
 }
 
-fn judge_counts(truth: &Truth, n_projects: u64, sizes: &[usize]) -> Vec<CountFigures> {
+fn judge_counts(truth: &Truth, seeds: Range<u64>, sizes: &[usize]) -> Vec<CountFigures> {
     let simulate = |seed| {
         let mut run = Run::new(truth, seed);
         Vec::from_iter(sizes.iter().map(|&size| Outcome::new(&mut run, size)))
     };
-    let projects: Vec<_> = (0..n_projects).into_par_iter().map(simulate).collect();
+    let projects: Vec<_> = seeds.into_par_iter().map(simulate).collect();
     let figures = |at: usize| {
         let outcomes = || projects.iter().map(move |outcomes| &outcomes[at]);
         let error = |count: fn(&Outcome, &str) -> f64| {
@@ -102,7 +107,7 @@ fn judge_counts(truth: &Truth, n_projects: u64, sizes: &[usize]) -> Vec<CountFig
     (0..sizes.len()).map(figures).collect()
 }
 
-fn judge_review(truth: &Truth, n_projects: u64, size: usize) -> ReviewFigures {
+fn judge_review(truth: &Truth, seeds: Range<u64>, size: usize) -> ReviewFigures {
     let simulate = |seed| {
         let (mut run, mut wrong) = (Run::new(truth, seed), HashSet::new());
         let (mut rng, mut turn) = (ChaCha8Rng::seed_from_u64(seed), seed);
@@ -121,7 +126,7 @@ fn judge_review(truth: &Truth, n_projects: u64, size: usize) -> ReviewFigures {
             found.count() as f64 / wrong.len() as f64,
         )
     };
-    let outcomes: Vec<_> = (0..n_projects).into_par_iter().map(simulate).collect();
+    let outcomes: Vec<_> = seeds.into_par_iter().map(simulate).collect();
     ReviewFigures {
         n_flagged: mean(outcomes.iter().map(|it| it.0)),
         found: mean(outcomes.iter().map(|it| it.1)),
@@ -268,7 +273,7 @@ mod tests {
     #[test]
     fn estimates_beat_raw_counts_and_their_intervals_cover() {
         let folder = tempfile::tempdir().unwrap();
-        let figures = &judge_counts(&thinned_landsat(folder.path()), 20, &[200])[0];
+        let figures = &judge_counts(&thinned_landsat(folder.path()), 0..20, &[200])[0];
         assert!(figures.error < figures.raw_error, "{figures:?}");
         // Were the true coverage 0.95, fewer than 15 of 20 would come up once in 3,000 tries.
         assert!(figures.worst_class_coverage >= 0.75, "{figures:?}");
@@ -278,7 +283,7 @@ mod tests {
     #[test]
     fn a_review_finds_most_wrong_labels_among_a_tenth() {
         let folder = tempfile::tempdir().unwrap();
-        let figures = judge_review(&thinned_landsat(folder.path()), 10, 200);
+        let figures = judge_review(&thinned_landsat(folder.path()), 0..10, 200);
         assert!(
             figures.n_flagged <= 20.0 && figures.found > 0.6,
             "{figures:?}"

@@ -11,8 +11,9 @@ use super::evidence::{Observation, Weight};
 use super::folds::CrossFit;
 use super::interval::Interval;
 
-/// An audit of a nearly perfect model can hold this many errors by bad luck.
-const CHANCE_ERRORS: f64 = 2.0;
+/// The audit of a nearly perfect model can hold this many errors, by bad luck and because held-out
+/// models lack some labels.
+const CHANCE_ERRORS: f64 = 5.0;
 /// A held-out residual counts for this much, since the model has learnt from that label since.
 const RESIDUAL_SHARE: f64 = 0.5;
 /// Labels may be unlike the pool, so each audit answer vouches for this many at most.
@@ -267,7 +268,7 @@ mod tests {
 
     #[test]
     fn an_audit_that_agrees_with_the_probabilities_leaves_their_sum() {
-        // Trust is 248 / 250, which adds 20, of which the audit takes most back.
+        // Trust is 245 / 250, which adds 50, of which the audit takes most back.
         let count = counts(0.75, [750, 250, 0])[0];
         assert!((7500.0..7520.0).contains(&count.value), "{count:?}");
     }
