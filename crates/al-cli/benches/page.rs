@@ -19,7 +19,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
-use crate::served::{Served, eventually, post};
+use crate::served::{Served, post};
 use crate::webdriver::{Browser, Engine};
 
 /// Accepts the suggestions of 30 batches and gives each audit row the first class, 50 ms apart.
@@ -65,10 +65,9 @@ fn main() {
 
     let start = Instant::now();
     let served = Served::start(command);
-    let batch = || post(&format!("{}api/batch", served.url), &json!({ "size": 20 })).unwrap();
-    batch();
+    post(&format!("{}api/batch", served.url), &json!({ "size": 20 })).unwrap();
     println!("first batch after {:.2?}", start.elapsed());
-    eventually("a model", || (batch()["is_current"] == true).then_some(()));
+    served.wait_for_fit();
     println!("trained after {:.2?}", start.elapsed());
 
     let browser = Browser::start(Engine::Chromium, &sandbox);

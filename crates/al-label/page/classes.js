@@ -70,7 +70,7 @@ function search(typed) {
   found.sort((a, b) => (b.name === typed) - (a.name === typed) || place(a) - place(b) || a.name.length - b.name.length);
   const isMeant = (entry) => fold(entry.name) === wanted;
   const [meant, others] = [found.filter(isMeant).map(classRow), found.filter((entry) => !isMeant(entry)).map(classRow)];
-  const addOnly = row(() => ask("add-class", { name: typed }).catch(toast), html("span", {}, "Add without labelling"));
+  const addOnly = row(() => ask("add-class", { name: typed }).catch(toast), html("span", { className: "name" }, `Add “${typed}” without labelling`));
   if (!meant.length) {
     const text = html("span", { className: "name" }, "New class “", html("b", {}, breakable(typed)), "”");
     return [currentGrid()?.cursor && row(() => give({ name: typed }), text), ...others, addOnly].filter(Boolean);
@@ -80,8 +80,11 @@ function search(typed) {
   return [...meant, ...others, !isKnown && addOnly].filter(Boolean);
 }
 
+// Classes that have keys stay in the order of their arrival. The others can only be looked up by name.
+const listOrder = (a, b) => !a.key - !b.key || (a.key ? 0 : a.name.localeCompare(b.name));
+
 function list() {
-  choices = typedName() ? search(typedName()) : project.classes.map(classRow);
+  choices = typedName() ? search(typedName()) : project.classes.toSorted(listOrder).map(classRow);
   const shown = byId("classes").children;
   if (shown.length !== choices.length || choices.some((choice, index) => choice !== shown[index])) {
     byId("classes").replaceChildren(...choices);

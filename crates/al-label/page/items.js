@@ -3,8 +3,8 @@
 import { breakable, coloured, html, setName, sureness } from "./dom.js";
 import { classOf, labelName, picture, project } from "./project.js";
 
-// A cell that is longer than this is prose, which wraps.
-const MAX_WORD_CHARS = 24;
+// A cell of several words that is longer than this is prose, which wraps.
+const MAX_LINE_CHARS = 32;
 
 // Gives each item its `node`, and gives the element that holds them all.
 export function buildItems(items) {
@@ -16,7 +16,8 @@ export function buildItems(items) {
 }
 
 function kind(items, column) {
-  return items.some((item) => item.cells[column].length > MAX_WORD_CHARS) ? "cell prose" : "cell";
+  const isProse = (text) => text.length > MAX_LINE_CHARS && /\s|\p{Lo}/u.test(text);
+  return items.some((item) => isProse(item.cells[column])) ? "cell prose" : "cell";
 }
 
 function parts(item) {

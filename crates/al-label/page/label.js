@@ -1,7 +1,7 @@
 // The view that shows what the loop asks for, a batch at a time.
 
 import { examples } from "./class-dialog.js";
-import { byId, count, html, notice, setName, setText, toast } from "./dom.js";
+import { breakable, byId, count, html, notice, setName, setText, toast } from "./dom.js";
 import { Grid } from "./grid.js";
 import { ask, classOf, project } from "./project.js";
 
@@ -45,7 +45,7 @@ function ending(nOut) {
 }
 
 function group(kind, items) {
-  const title = (text) => html("h2", { className: "name" }, text);
+  const title = (text) => html("h2", { className: "name" }, breakable(text));
   const aside = (text) => html("span", { className: "hint" }, text);
   const entry = classOf(kind);
   if (kind === "audit") return { items, heading: [title("Audit"), aside("drawn at random, so no suggestion")] };
@@ -53,15 +53,15 @@ function group(kind, items) {
   const members = () => grid.acceptable(items.filter((item) => item.suggestion === kind));
   const button = html("button", { className: "answers", onclick: () => grid.accept(members()) });
   const name = title(entry.name);
-  buttons.push({ button, name, members, kind, isSingle: items.length === 1 });
+  buttons.push({ button, name, members, kind, isNarrow: items.length < 3 });
   return { items, class: kind, heading: [name, examples(entry, 4), button] };
 }
 
 grid.addEventListener("paint", () => {
-  for (const { button, name, members, kind, isSingle } of buttons) {
+  for (const { button, name, members, kind, isNarrow } of buttons) {
     const n = members().length;
     setName(name, classOf(kind)?.name ?? name.textContent);
-    setText(button, isSingle ? "✓" : `✓ Accept ${n}`);
+    setText(button, isNarrow ? "✓" : `✓ Accept ${n}`);
     button.title = `Accept as ${name.textContent}`;
     button.disabled = !n;
   }

@@ -26,7 +26,7 @@ function figures({ accuracy, n_labelled, n_rows, n_skipped, n_audited, n_audit_w
   const range = accuracy && `${percent(accuracy.low)} to ${percent(accuracy.high)} (95% interval)`;
   const waiting = `${count(n_audit_waiting)} more count once earlier ones are answered`;
   return [
-    card("Accuracy on the rest", accuracy ? percent(accuracy.value) : "–", range ?? "No estimate"),
+    card("Accuracy on the rest", accuracy ? percent(accuracy.value) : "–", range ?? "It needs two classes and 10 audit answers"),
     card("Labelled", count(n_labelled), `of ${count(n_rows)}${n_skipped ? `, and ${count(n_skipped)} skipped` : ""}`),
     card("Audit sample", count(n_audited), n_audit_waiting ? waiting : "objects drawn at random"),
   ];
@@ -67,11 +67,11 @@ function abundances({ classes, unclear, n_rows, n_skipped }) {
     if (corrected) bar.append(svg("line", { x1: along(corrected.low), x2: along(corrected.high), y1: 7, y2: 7 }));
     const cells = [
       [html("span", { className: "dot" }), ...breakable(name)],
-      count(n_labelled),
-      n_raw == null ? "–" : count(n_raw),
       corrected ? html("b", {}, count(corrected.value)) : "–",
       corrected ? `${count(corrected.low)} – ${count(corrected.high)}` : "–",
       percent(best / n_rows, 1),
+      count(n_labelled),
+      n_raw == null ? "–" : count(n_raw),
       bar,
     ];
     const number = project.classes.find((entry) => entry.name === name)?.class;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use al_loop::{Labels, Model, RowId, Session};
+use al_loop::{AutoParams, Labels, Model, Recipe, RowId, Session};
 
 use crate::Result;
 use crate::snapshot::Snapshot;
@@ -40,4 +40,15 @@ pub(crate) fn model_of(session: &mut Session, labels: Labels) -> Result<Option<M
     let has_a_choice = labels.class_counts().len() > 1;
     session.set_labels(labels)?;
     Ok(has_a_choice.then(|| session.model()).transpose()?)
+}
+
+/// [`Recipe::auto`] for a loop that has no use for the pool's kernel values after one round. Its
+/// results are the same.
+pub(crate) fn auto_for_one_round() -> Recipe {
+    let mut params = AutoParams::default();
+    params.tuner.base.cache_bytes = 64 << 20;
+    Recipe {
+        learner: Arc::new(params),
+        ..Recipe::auto()
+    }
 }

@@ -78,7 +78,9 @@ struct SetupArgs {
 }
 
 pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
-    let project = args.setup.open(&args.pool, seed, console)?;
+    let (file, mut options) = args.setup.resolve(&args.pool, seed)?;
+    options.data.table.keeps_numbers_as_typed = true;
+    let project = open(&file, &args.pool, &options, console)?;
     console.note(format_args!(
         "{}: {}",
         project.path().display(),
@@ -92,7 +94,8 @@ pub fn label(args: LabelArgs, seed: u64, console: &Console) -> Result<()> {
 }
 
 pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
-    let project = args.setup.open(&args.pool, seed, console)?;
+    let (file, options) = args.setup.resolve(&args.pool, seed)?;
+    let project = open(&file, &args.pool, &options, console)?;
     let json = json!({ "n_rows": project.n_rows(), "n_labelled": project.n_labelled() });
     console.result(
         json,
@@ -101,7 +104,8 @@ pub fn init(args: InitArgs, seed: u64, console: &Console) -> Result<()> {
 }
 
 impl SetupArgs {
-    fn open(self, pool: &Path, seed: u64, console: &Console) -> Result<Project> {
+    /// The project's file, and its options.
+    fn resolve(self, pool: &Path, seed: u64) -> Result<(PathBuf, ProjectOptions)> {
         let file = match self.project {
             Some(file) => file,
             None if Project::is_at(pool) => pool.to_owned(),
@@ -120,10 +124,14 @@ impl SetupArgs {
                 false => Changes::Refuse,
             },
         };
-        let project = Project::init(file, pool, &options, &|progress| console.show(progress))?;
-        tell_of_opening(&project, console);
-        Ok(project)
+        Ok((file, options))
     }
+}
+
+fn open(file: &Path, pool: &Path, options: &ProjectOptions, console: &Console) -> Result<Project> {
+    let project = Project::init(file, pool, options, &|progress| console.show(progress))?;
+    tell_of_opening(&project, console);
+    Ok(project)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

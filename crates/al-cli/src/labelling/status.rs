@@ -21,12 +21,13 @@ fn summary(status: &Status) -> String {
     );
     if status.n_audit_waiting > 0 {
         let n = status.n_audit_waiting;
-        text +=
-            &format!(", and {n} more count once `al next`'s audit rows are answered or skipped");
+        text += &format!(", and {n} more count once the open audit rows are answered or skipped");
     }
     if let Some(accuracy) = status.accuracy {
         let (value, interval) = (percent(accuracy.value), interval(accuracy, percent));
         text += &format!("\naccuracy on the unlabelled objects: {value} (95% interval {interval})");
+    } else if status.n_labelled + status.n_skipped < status.n_rows {
+        text += "\nan estimate of accuracy needs two classes and 10 audit answers";
     }
     format!(
         "{text}\n{}. {}",
@@ -51,12 +52,19 @@ fn curve(status: &Status) -> String {
 
 fn abundances(status: &Status) -> String {
     let whole = |count: f64| format!("{count:.0}");
-    let row = |name: &str, n_labelled: usize, raw: String, corrected: Option<Interval>| {
+    let row = |name: &str, n_labelled: usize, predicted: String, best: Option<Interval>| {
         let share = |count: Interval| percent(count.value / status.n_rows as f64);
         let estimates =
-            corrected.map(|count| [whole(count.value), interval(count, whole), share(count)]);
-        let known = [name.to_owned(), n_labelled.to_string(), raw];
-        [known, estimates.unwrap_or_default()].concat()
+            best.map(|count| [whole(count.value), interval(count, whole), share(count)]);
+        let [value, interval, share] = estimates.unwrap_or_default();
+        [
+            name.into(),
+            value,
+            interval,
+            share,
+            n_labelled.to_string(),
+            predicted,
+        ]
     };
     let classes = status.classes.iter();
     let mut rows: Vec<_> = classes
@@ -75,11 +83,11 @@ fn abundances(status: &Status) -> String {
     }));
     let header = [
         "class",
-        "labelled",
-        "raw",
-        "corrected",
+        "estimate",
         "95% interval",
         "share",
+        "labelled",
+        "predicted",
     ];
     let unseen = (status.unseen_at_most).map(|n| {
         format!("\na class that has not turned up yet very likely has at most {n} objects")

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, rows};
-use crate::served::{Served, eventually, named, post};
+use crate::served::{Served, named, post};
 
 const N_ROWS: usize = 400;
 
@@ -68,9 +68,8 @@ fn assert_agreement(sandbox: &Sandbox, served: &Served) {
     }
 
     let url = format!("{}api/batch", served.url);
-    let batch = eventually("a fit", || {
-        Some(post(&url, &json!({ "size": 20 })).unwrap()).filter(|it| it["is_current"] == true)
-    });
+    served.wait_for_fit();
+    let batch = post(&url, &json!({ "size": 20 })).unwrap();
     let classes = batch["summary"]["classes"].as_array().unwrap();
     let name = |class: &Value| match classes.iter().find(|it| it["class"] == *class) {
         Some(entry) => entry["name"].clone(),

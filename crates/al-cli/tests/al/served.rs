@@ -89,6 +89,14 @@ impl Served {
         let (process, url) = Running::until(command, "open ");
         Self { process, url }
     }
+
+    /// Until the model has caught up with the answers, a batch may lack suggestions.
+    pub fn wait_for_fit(&self) {
+        let look = || post(&format!("{}api/look", self.url), &json!({ "objects": [] }));
+        eventually("a fit", || {
+            (look().unwrap()["is_current"] == true).then_some(())
+        });
+    }
 }
 
 /// What the page sends to give `object` the class of this `name`.

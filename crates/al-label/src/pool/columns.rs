@@ -15,6 +15,8 @@ use crate::error::refuse;
 /// A person cannot take in more of a row than this at a glance, or at all.
 const MAX_LISTED: usize = 40;
 const MAX_COLUMNS: usize = 200;
+/// An EcoTaxa export has dozens of columns that are not features, which must not crowd those out.
+const N_DETAILS_FIRST: usize = 10;
 
 /// What the user has asked to see of each object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,14 +61,22 @@ impl LoadedPool {
         &self.shown
     }
 
-    /// The columns to list beside each id. Names and notes are the last to give way.
+    /// The columns to list beside each id, in the file's order. Of too many, the sample and the
+    /// first few names, notes and places are kept before the features.
     pub fn listed(&self) -> Vec<usize> {
         if !self.shown.is_empty() || self.has_images() {
             return self.shown.clone();
         }
         let (mut columns, features) = (self.all_columns(), self.feature_columns());
-        let name = |column: usize| self.typed().get(column).map(|it| &*it.name);
-        columns.sort_by_key(|&column| name(column).is_none_or(|it| features.contains(it)));
+        let (sample, mut n_details) = (column_of(self.table(), Role::Sample), 0);
+        columns.sort_by_cached_key(|&column| match self.typed().get(column) {
+            Some(typed) if sample == Some(&typed.name) => 0,
+            Some(typed) if !features.contains(&*typed.name) => {
+                n_details += 1;
+                if n_details <= N_DETAILS_FIRST { 0 } else { 2 }
+            }
+            _ => 1,
+        });
         columns.truncate(MAX_LISTED);
         columns.sort_unstable();
         columns
@@ -138,6 +148,9 @@ impl LoadedPool {
         let (asked, found) = (&reading.options.id, column_of(self.table(), Role::Id));
         let usual = (reading.schema()).and_then(|it| it.id_column().or(asked.as_deref()));
         let key = match (naming, asked) {
+            (Naming::RowNumbers, Some(name)) if self.feature_columns().contains(&**name) => {
+                refuse!("`{name}` is one of this project's features, so it cannot hold its ids")
+            }
             (Naming::RowNumbers, Some(name)) => Some(self.place_of(name)?),
             (Naming::RowNumbers, None) => {
                 (self.naming, self.data.table.ids) = (naming, Ids::numbered(1..self.n_rows() + 1));

@@ -23,7 +23,9 @@ pub(crate) struct LoadedPool {
     pub naming: Naming,
     /// A hash of each row's image file if that was measured, and otherwise of its values.
     pub contents: Vec<u64>,
-    pub numbers: Numbers,
+    /// Whether a table's numbers are also kept as text. Only showing them needs that, and reading
+    /// then takes about three times as long.
+    pub has_typed_numbers: bool,
     /// The columns that the user has asked to see.
     shown: Vec<usize>,
     images: Option<Arc<Images>>,
@@ -43,13 +45,6 @@ pub(crate) enum Naming {
     RowNumbers,
 }
 
-/// Whether a table's numbers are also kept as text, which only showing them needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Numbers {
-    AsTyped,
-    AsFeatures,
-}
-
 impl LoadedPool {
     /// Reads the pool of the new `project`, and settles what `asked` leaves open.
     pub fn first(
@@ -58,26 +53,26 @@ impl LoadedPool {
         project: &Path,
         observer: Observer,
     ) -> Result<Self> {
-        let options = loading(asked, Numbers::AsTyped, project);
+        let options = loading(asked, project);
         let data = Dataset::open(path, &options, observer)?;
         data.table.check_unique_ids()?;
-        Ok(Self::new(data, Numbers::AsTyped))
+        Ok(Self::new(data, &options))
     }
 
     /// Reads the pool of an existing project. Its ids are yet to be [settled](Self::settle_ids).
     pub fn again(
         path: &Path,
         reading: &Reading,
-        numbers: Numbers,
+        asked: &DataOptions,
         project: &Path,
         observer: Observer,
     ) -> Result<Self> {
-        let options = loading(&DataOptions::default(), numbers, project);
+        let options = loading(asked, project);
         let data = Dataset::reopen(path, reading, &options, observer)?;
-        Ok(Self::new(data, numbers))
+        Ok(Self::new(data, &options))
     }
 
-    fn new(data: Dataset, numbers: Numbers) -> Self {
+    fn new(data: Dataset, options: &DataOptions) -> Self {
         let has_key = column_of(&data.table, Role::Id).is_some() || data.table.ecotaxa.is_some();
         Self {
             naming: match (data.reading.is_folder(), has_key) {
@@ -86,7 +81,7 @@ impl LoadedPool {
                 (false, false) => Naming::RowNumbers,
             },
             contents: data.content_hashes(),
-            numbers,
+            has_typed_numbers: options.table.keeps_numbers_as_typed,
             shown: Vec::new(),
             images: data.images.clone(),
             scaled: OnceLock::new(),
@@ -106,9 +101,11 @@ impl LoadedPool {
         self.contents.len()
     }
 
-    /// The notes on files that were left out. A table's other notes would be the same every time.
+    /// The notes on files that are not in the pool. The other notes would be the same every time.
     pub fn passed_over(&self) -> impl Iterator<Item = &String> {
-        (self.table().report.notes.iter()).filter(|_| self.data.feature_set.is_some())
+        let is_on_files =
+            |it: &&String| it.starts_with("left out") || it.starts_with("passed over");
+        self.table().report.notes.iter().filter(is_on_files)
     }
 
     /// The class that the pool itself gives `row`.
@@ -169,11 +166,10 @@ pub(crate) fn amended(settled: &Reading, naming: Naming, asked: &DataOptions) ->
     agrees.then_some(reading)
 }
 
-fn loading(asked: &DataOptions, numbers: Numbers, project: &Path) -> DataOptions {
+fn loading(asked: &DataOptions, project: &Path) -> DataOptions {
     DataOptions {
         table: ReadOptions {
             label: pool_label(&asked.table.label),
-            keeps_numbers_as_typed: numbers == Numbers::AsTyped,
             ..asked.table.clone()
         },
         // A file that an instrument is still writing must not lock people out of their project.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Project, State};
 use crate::Result;
-use crate::learning::Adviser;
+use crate::learning::{Adviser, auto_for_one_round};
 use crate::store::{Desk, Event, ObjectId};
 
 /// How long a silent desk keeps its questions to itself. A tab may have been closed, and a sheet
@@ -40,7 +40,8 @@ impl Project {
     /// with another author or on the page are not given.
     pub fn next(&mut self, n: usize) -> Result<Vec<Question>> {
         self.refresh()?;
-        let (snapshot, desk, state) = (self.snapshot(), self.desk.clone(), self.state());
+        let (mut snapshot, desk, state) = (self.snapshot(), self.desk.clone(), self.state());
+        snapshot.recipe = self.recipe.clone().unwrap_or_else(auto_for_one_round);
         let n_held = state.open().filter(|&it| state.is_with(it, &desk)).count();
         // As many as if there were no audit, which may draw some of the same objects.
         let n_new = n.min(self.n_rows()).saturating_sub(n_held);

@@ -136,7 +136,9 @@ impl Tally {
                 }
                 Some(old) if !old.is_present => tally.n_back += 1,
                 Some(old) => {
-                    tally.n_edited += usize::from(old.content != new.content);
+                    // Format 1, which kept no witnesses, hashed other things in some pools.
+                    let is_comparable = !state.layout.witnesses.is_empty();
+                    tally.n_edited += usize::from(is_comparable && old.content != new.content);
                     tally.n_renamed += usize::from(old.id != new.id);
                 }
             }

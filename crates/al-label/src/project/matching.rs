@@ -5,6 +5,9 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::ops::ControlFlow;
+
+use al_data::counted;
 
 use super::state::State;
 use super::witnesses;
@@ -88,30 +91,12 @@ impl<'a> Matcher<'a> {
             |row| (ids.get(row), pool.contents[row]),
         ));
 
-        let mut moved = self.by_content();
-        let by_id = self.by_id();
-        if pool.naming == Naming::Keys {
-            // Two rows with equal values may well be two things, so a table's content is followed
-            // only when most of the changed ids have lost theirs to another id.
-            let is_reassigned = |&&(object, row): &&_| {
-                self.state.is_present(object)
-                    && saved_form(self.state.id(object)) != saved_form(&ids.get(row))
-            };
-            let n_moved = moved.iter().filter(is_reassigned).count();
-            if by_id.is_empty() && !self.is_found.contains(&true) {
-                let n_present = self.lost().filter(|it| it.1.is_present).count();
-                self.take(moved);
-                return (2 * n_moved <= n_present)
-                    .then(|| "it has none of this project's ids".into());
-            } else if n_moved > 2 && 2 * n_moved > by_id.len() && !by_id.is_empty() {
-                self.take(moved);
-                return Some(format!(
-                    "the values of {n_moved} rows are now under other ids"
-                ));
-            }
-            moved.clear();
+        let moved = self.by_content();
+        if pool.naming == Naming::Paths {
+            self.take(moved);
+        } else if let ControlFlow::Break(doubt) = self.follow_new_keys(moved) {
+            return doubt;
         }
-        self.take(moved);
         let edited = self.by_id();
         let are_strangers = witnesses::are_strangers(self.state, pool, &edited);
         self.take(edited);
@@ -120,6 +105,39 @@ impl<'a> Matcher<'a> {
         } else {
             (!self.is_found.contains(&true)).then(|| "it has none of this project's objects".into())
         }
+    }
+
+    /// Two rows with equal values may well be two things, so a table's `moved` content is followed
+    /// only if its ids have been replaced or dealt out anew. That ends the matching, and
+    /// this gives what is in doubt.
+    fn follow_new_keys(&mut self, moved: Pairs) -> ControlFlow<Option<String>> {
+        let (state, ids, by_id) = (self.state, &self.pool.table().ids, self.by_id());
+        let is_reassigned = |&&(object, row): &&_| {
+            state.is_present(object) && saved_form(state.id(object)) != saved_form(&ids.get(row))
+        };
+        let reassigned = Vec::from_iter(moved.iter().filter(is_reassigned));
+        let n_moved = reassigned.len();
+        let doubt = if by_id.is_empty() && !self.is_found.contains(&true) {
+            let n_present = self.lost().filter(|it| it.1.is_present).count();
+            (2 * n_moved <= n_present).then(|| "it has none of this project's ids".into())
+        } else {
+            // Two rows that have swapped their values were mixed up, and have been put right. A row
+            // that moves up to fill a gap, or down to make one, has been renumbered.
+            let rest = self.after(&by_id);
+            let has_shifted = |&&(object, row): &&(ObjectId, usize)| {
+                rest.is_found[object.0] != rest.found[row].is_some()
+            };
+            let is_renumbered = n_moved > 2 || reassigned.iter().any(has_shifted);
+            if by_id.is_empty() || !is_renumbered || 2 * n_moved <= by_id.len() {
+                return ControlFlow::Continue(());
+            }
+            Some(format!(
+                "other ids now have the values of {}",
+                counted(n_moved, "row")
+            ))
+        };
+        self.take(moved);
+        ControlFlow::Break(doubt)
     }
 
     fn by_content(&self) -> Pairs {

@@ -53,7 +53,8 @@ use journal::Journal;
 pub struct Project {
     journal: Journal,
     desk: Desk,
-    recipe: Recipe,
+    /// The user's own, if they have set one.
+    recipe: Option<Recipe>,
     pool: Arc<LoadedPool>,
     /// The object in each row, and the row of each object that has one.
     objects: Vec<ObjectId>,
@@ -83,7 +84,7 @@ impl Project {
     /// Chooses, suggests, audits and exports by `recipe` in place of [`Recipe::auto`], for as long
     /// as the project is open. It is given z-scores.
     pub fn set_recipe(&mut self, recipe: Recipe) {
-        self.recipe = recipe;
+        self.recipe = Some(recipe);
     }
 
     /// The project file.
@@ -210,7 +211,7 @@ impl Project {
         };
         Snapshot {
             pool: Arc::clone(&self.pool),
-            recipe: self.recipe.clone(),
+            recipe: self.recipe.clone().unwrap_or_else(Recipe::auto),
             seed: state.settings.seed,
             classes: state.classes.clone(),
             observations: answers.iter().filter_map(observe).collect(),

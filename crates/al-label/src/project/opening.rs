@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use al_data::counted;
-use al_loop::{Recipe, RowId};
+use al_loop::RowId;
 use al_model::{DataOptions, Observer};
 
 use super::intake::{Intake, import};
 use super::journal::{Draft, Journal};
 use super::{Changes, Project, State};
 use crate::error::refuse;
-use crate::pool::{Display, LoadedPool, Location, Numbers, amended};
+use crate::pool::{Display, LoadedPool, Location, amended};
 use crate::store::{Desk, Event, Settings, Store};
 use crate::{Error, Result};
 
@@ -60,7 +60,7 @@ impl Project {
         let desk = desk(options.author.as_deref())?;
         if path.exists() {
             let pool = (pool != path).then_some(pool);
-            return Self::resume(path, pool, options, desk, Numbers::AsTyped, observer);
+            return Self::resume(path, pool, options, desk, observer);
         }
 
         let audit_share = options.audit_share.unwrap_or(AUDIT_SHARE);
@@ -68,7 +68,7 @@ impl Project {
             refuse!("the audit share is {audit_share}, but it must be from 0 to 1");
         }
         let display = Display::default().with(&options.show, options.image.as_deref());
-        let mut pool = LoadedPool::first(pool, &options.data, path, observer)?;
+        let mut pool = LoadedPool::first(pool, &showing(options, &display), path, observer)?;
         pool.display(&display)?;
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let settings = Settings {
@@ -103,15 +103,8 @@ impl Project {
         author: Option<&str>,
         observer: Observer,
     ) -> Result<Self> {
-        let (options, numbers) = (ProjectOptions::default(), Numbers::AsFeatures);
-        Self::resume(
-            path.as_ref(),
-            None,
-            &options,
-            desk(author)?,
-            numbers,
-            observer,
-        )
+        let options = ProjectOptions::default();
+        Self::resume(path.as_ref(), None, &options, desk(author)?, observer)
     }
 
     /// Reads the pool again, and takes in what has changed there.
@@ -129,17 +122,22 @@ impl Project {
 
     /// Opens the project for a page, which shows every cell.
     pub(crate) fn open_at(path: &Path, desk: Desk, observer: Observer) -> Result<Self> {
-        let options = ProjectOptions::default();
-        Self::resume(path, None, &options, desk, Numbers::AsTyped, observer)
+        let mut options = ProjectOptions::default();
+        options.data.table.keeps_numbers_as_typed = true;
+        Self::resume(path, None, &options, desk, observer)
     }
 
     /// Goes on with a `fresh` opening of this project, for the same author and by the same recipe.
-    pub(crate) fn replace_with(&mut self, fresh: Self) {
+    /// Says whether each row still has the same object and the same features.
+    pub(crate) fn replace_with(&mut self, fresh: Self) -> bool {
+        let is_the_same =
+            self.objects == fresh.objects && self.pool.contents == fresh.pool.contents;
         *self = Self {
             desk: self.desk.clone(),
             recipe: self.recipe.clone(),
             ..fresh
         };
+        is_the_same
     }
 
     fn resume(
@@ -147,7 +145,6 @@ impl Project {
         pool_path: Option<&Path>,
         options: &ProjectOptions,
         desk: Desk,
-        numbers: Numbers,
         observer: Observer,
     ) -> Result<Self> {
         let (mut journal, migration) = Journal::open(path)?;
@@ -157,13 +154,8 @@ impl Project {
             Some(path) => path.to_owned(),
             None => journal.state().location.find(path)?,
         };
-        let shows_cells = !settings.display.show.is_empty();
-        let numbers = if shows_cells {
-            Numbers::AsTyped
-        } else {
-            numbers
-        };
-        let pool = LoadedPool::again(&pool_path, &settings.reading, numbers, path, observer);
+        let asked = showing(options, &settings.display);
+        let pool = LoadedPool::again(&pool_path, &settings.reading, &asked, path, observer);
         let mut pool = pool.map_err(|error| error.in_pool_of(path))?;
         let state = journal.state();
         let present = state.objects().filter(|(_, object)| object.is_present);
@@ -223,7 +215,7 @@ impl Project {
             matched_at: journal.state().pool_entry,
             journal,
             desk,
-            recipe: Recipe::auto(),
+            recipe: None,
             pool: Arc::new(pool),
             objects: intake.objects,
             rows,
@@ -248,6 +240,13 @@ fn resettled(state: &State, options: &ProjectOptions) -> Result<Settings> {
             ..settled.clone()
         }),
     }
+}
+
+/// How `asked` reads the pool, with what it takes to find and show the columns of `display`.
+fn showing(asked: &ProjectOptions, display: &Display) -> DataOptions {
+    let mut options = asked.data.clone();
+    options.table.keeps_numbers_as_typed |= !display.show.is_empty() || asked.image.is_some();
+    options
 }
 
 fn desk(author: Option<&str>) -> Result<Desk> {

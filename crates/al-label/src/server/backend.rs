@@ -166,8 +166,9 @@ impl Backend {
         let project = Project::open_at(&path, desk.clone(), &|_| ())?;
         let notes = [project.notes(), project.warnings()].concat();
         self.with(|shared| {
-            shared.project.replace_with(project);
-            (shared.round, shared.advised_at) = Default::default();
+            if !shared.project.replace_with(project) {
+                (shared.round, shared.advised_at) = Default::default();
+            }
             Ok(notes)
         })
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::backend::Shared;
 use crate::Result;
-use crate::project::State;
+use crate::project::{GivenAnswer, State};
 use crate::store::{Desk, EntryId, Judgement, ObjectId};
 
 const N_EXAMPLES: usize = 12;
@@ -123,17 +123,18 @@ pub(super) fn summary(shared: &Shared, desk: &Desk, known_revision: Option<&str>
         "problem": shared.problems.iter().flatten().next(),
     });
     if summary["revision"].as_str() != known_revision {
-        let n_labelled = project.n_labelled();
-        summary["n_labelled"] = n_labelled.into();
-        summary["n_skipped"] = (state.answers().count() - n_labelled).into();
-        summary["classes"] = classes(state);
+        let is_skip = |(_, answer): &(_, GivenAnswer)| answer.judgement == Judgement::Skip;
+        let (skips, labels): (Vec<_>, Vec<_>) = state.answers().partition(is_skip);
+        summary["n_labelled"] = labels.len().into();
+        summary["n_skipped"] = skips.len().into();
+        summary["classes"] = classes(state, &labels);
     }
     summary
 }
 
-fn classes(state: &State) -> Value {
+fn classes(state: &State, labels: &[(ObjectId, GivenAnswer)]) -> Value {
     let mut members = BTreeMap::<ClassId, Vec<_>>::new();
-    for (object, answer) in state.answers() {
+    for &(object, answer) in labels {
         if let Judgement::Class(class) = answer.judgement {
             // Audit rows make the best examples: the others were asked for because they are doubtful.
             let member = (!state.is_audit(object), answer.entry, object);

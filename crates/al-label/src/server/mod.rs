@@ -13,7 +13,6 @@ use std::sync::Arc;
 use axum::middleware;
 use axum::serve::ListenerExt;
 
-use crate::pool::Numbers;
 use crate::{Error, Project, Result};
 use backend::Backend;
 
@@ -29,8 +28,11 @@ pub struct Server {
 
 impl Server {
     /// Listens on 127.0.0.1 at `port`; 0 is any that is free. Without one it takes 8765 if it can.
+    ///
+    /// The page shows numbers as they were typed, so the pool is read again unless the project was
+    /// opened with [`keeps_numbers_as_typed`](al_data::ReadOptions::keeps_numbers_as_typed).
     pub fn bind(mut project: Project, port: Option<u16>) -> Result<Self> {
-        if project.pool().numbers != Numbers::AsTyped {
+        if !project.pool().has_typed_numbers {
             project.rescan(&|_| ())?;
         }
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));

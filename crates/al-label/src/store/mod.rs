@@ -151,7 +151,7 @@ impl Access<'_> {
             }
             contents.records.push(record);
         }
-        if !contents.records.is_empty() {
+        if contents.records.iter().any(Record::changes_objects) {
             contents.objects =
                 tables::objects(&self.transaction, known).map_err(storage(self.path))?;
         }

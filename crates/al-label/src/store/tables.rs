@@ -33,7 +33,6 @@ CREATE TABLE objects (
     is_present INTEGER NOT NULL,
     changed    INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX objects_by_change ON objects (changed);
 ";
 
 /// A row of the log.
@@ -63,6 +62,11 @@ impl Record {
             event: serde_json::to_string(event)
                 .map_err(|cause| crate::Error::refused(format!("cannot record this: {cause}")))?,
         })
+    }
+
+    /// Whether its event is [`Event::PoolChanged`], the only one that writes to the table of objects.
+    pub(super) fn changes_objects(&self) -> bool {
+        self.event.starts_with(r#"{"pool_changed""#)
     }
 
     fn of_row(row: &Row) -> Result<Self> {
@@ -110,11 +114,9 @@ pub(super) fn objects(connection: &Connection, after: EntryId) -> Result<Vec<(Ob
         };
         Ok((ObjectId(index(row, 0)?), object))
     };
-    let mut query = connection.prepare("SELECT * FROM objects WHERE changed > ?1")?;
-    let objects = query.query_map([after.0 as i64], numbered)?;
-    let mut objects: Vec<_> = objects.collect::<Result<_>>()?;
-    objects.sort_by_key(|&(number, _)| number);
-    Ok(objects)
+    let sql = "SELECT * FROM objects WHERE changed > ?1 ORDER BY object";
+    let mut query = connection.prepare(sql)?;
+    query.query_map([after.0 as i64], numbered)?.collect()
 }
 
 pub(super) fn append(connection: &Connection, last: EntryId, contents: &Contents) -> Result<()> {

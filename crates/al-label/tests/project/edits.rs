@@ -266,3 +266,21 @@ fn labels_stay_when_a_second_sample_repeats_the_ids() {
     bench.write("pool.csv", &table("run,id,a,b", 1..=120, row));
     assert_eq!(labels(&mut bench.open().unwrap()), "run0_5=a run0_6=b");
 }
+
+#[test]
+fn two_rows_may_swap_their_values_but_one_that_is_renumbered_is_noticed() {
+    let id = |n: usize| n.to_string();
+    let bench = labelled(&keyed(id, measurements), id);
+    let without_59 = keyed(id, |n| measurements(n + n / 59));
+    bench.write(
+        "pool.csv",
+        without_59.trim_end().rsplit_once('\n').unwrap().0,
+    );
+    assert_fails(bench.open(), "other ids now have the values of 1 row");
+
+    bench.write(
+        "pool.csv",
+        &keyed(id, |n| measurements(if n < 3 { 3 - n } else { n })),
+    );
+    assert_eq!(numbers(&bench.open().unwrap()), Vec::from_iter(1..=60));
+}

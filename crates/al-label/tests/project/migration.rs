@@ -97,7 +97,7 @@ fn the_answers_that_a_killed_server_left_beside_the_file_are_kept() {
 }
 
 #[test]
-fn a_damaged_project_is_not_migrated() {
+fn a_damaged_log_is_named_by_its_entry() {
     let append = |event: &str| format!("INSERT INTO log (event) VALUES ('{event}')");
     for sql in [
         append("{"),

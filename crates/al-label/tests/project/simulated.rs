@@ -1,7 +1,7 @@
 //! Three authors do random things to a project and its pool, and after each the project must hold
 //! exactly the labels that a plain list of their actions adds up to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use al_label::{Remedy, SKIP};
 use rand::prelude::*;
@@ -16,23 +16,34 @@ const POOL_CLASSES: [&str; 2] = ["pool zero", "pool one"];
 
 #[test]
 fn ten_thousand_random_steps_lose_invent_and_move_no_label() {
-    let mut n_done = BTreeMap::<&str, usize>::new();
-    for seed in 0..40 {
+    let run = |seed| {
         let mut world = World::new(seed);
-        for step in 0..250 {
+        let checked_step = |step| {
             let done = world.step();
-            *n_done.entry(done).or_default() += 1;
             let project = world.projects.choose_mut(&mut world.rng).unwrap();
             project.refresh().unwrap();
             let found = Vec::from_iter(project.labels().map(|(id, it)| format!("{id}={it}")));
             assert_eq!(found, world.expected(), "seed {seed}, step {step}: {done}");
-        }
-    }
+            done
+        };
+        Vec::from_iter((0..250).map(checked_step))
+    };
+    // Most of the time goes on waiting for the disk, so the runs need not wait for a core.
+    let done: Vec<_> = std::thread::scope(|scope| {
+        let threads = Vec::from_iter((0..40).map(|seed| scope.spawn(move || run(seed))));
+        threads
+            .into_iter()
+            .flat_map(|it| it.join().unwrap())
+            .collect()
+    });
     // A step that was always refused would pass, and prove nothing.
     for kind in [
         "answer", "sheet", "undo", "redo", "rename", "merge", "edit", "kill", "replace",
     ] {
-        assert!(n_done[kind] > 100, "{n_done:?}");
+        assert!(
+            done.iter().filter(|&&it| it == kind).count() > 100,
+            "{kind}"
+        );
     }
 }
 
@@ -352,8 +363,9 @@ impl World {
 
     /// Opens the project anew for everyone. The first to do so takes in the pool's new labels.
     fn reopen(&mut self, first: usize) {
-        self.bench.open_as(AUTHORS[first]);
-        self.projects = AUTHORS.map(|name| self.bench.open_as(name)).into();
+        let in_turn = (0..AUTHORS.len()).map(|later| AUTHORS[(first + later) % AUTHORS.len()]);
+        self.projects = in_turn.map(|name| self.bench.open_as(name)).collect();
+        self.projects.rotate_right(first);
         let reference = &mut self.reference;
         let news = self.rows.iter().filter_map(|row| {
             let class = reference.heir(row.label?);

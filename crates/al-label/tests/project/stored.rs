@@ -10,6 +10,30 @@ fn answered() -> Bench {
     bench
 }
 
+/// `tests/fixtures/format-2` has every kind of entry, from two authors and a tab. Once format 2 is
+/// released, never write it anew: users have such files.
+#[test]
+fn a_project_in_format_2_opens_as_it_was_left() {
+    let bench = Bench::with_fixture("format-2");
+    let [mut first, mut second] = ["first", "second"].map(|name| bench.open_as(name));
+    assert_eq!(first.notes(), [""; 0]);
+    assert_eq!(
+        labels(&mut first),
+        "s1=oat s11=oat s13=oat s3=barley s6=rye s9=oat"
+    );
+    assert_eq!(first.shown_columns(), ["station", "length"]);
+    let status = first.status().unwrap();
+    assert_eq!([status.n_rows, status.n_skipped, status.n_open], [15, 1, 2]);
+    assert_eq!(second.redo().unwrap(), "renaming rye to Secale");
+    assert_eq!(first.undo().unwrap(), "merging oats into oat");
+
+    bench.write(
+        "pool.csv",
+        &(bench.read("pool.csv") + "s0,north,0.5,1.5,rye\n"),
+    );
+    assert!(labels(&mut bench.open().unwrap()).starts_with("s0=Secale "));
+}
+
 #[test]
 fn the_log_cannot_be_rewritten() {
     let bench = answered();

@@ -46,6 +46,7 @@ struct Page {
 impl Page {
     fn open(engine: Engine, sandbox: Sandbox) -> Self {
         let (served, browser) = (sandbox.serve(), Browser::start(engine, &sandbox));
+        served.wait_for_fit();
         browser.open(&served.url);
         browser.expect("#count", "labelled");
         Self {

@@ -135,9 +135,14 @@ pub fn review_goes_through_every_label_and_enter_confirms_it(engine: Engine) {
     answer(&sandbox, [("o150".into(), "odd")]);
     let page = Page::open(engine, sandbox);
     let browser = &page.browser;
-    browser.click("a[href='#review']");
-    browser.expect(&format!("{} .doubt", item("o150")), "even");
+
+    // The ranking arrives while the person is at work, and waits until they ask for it.
+    browser.press("nev");
+    browser.run("location.hash = '#review'");
     browser.expect("#review-hint", "Enter confirms");
+    browser.press(ESCAPE);
+    browser.click("#review-ranked");
+    browser.expect(&format!("{} .doubt", item("o150")), "even");
 
     click_item(browser, "o150");
     browser.press(ENTER);
