@@ -42,6 +42,8 @@ for (const button of document.querySelectorAll("[data-export]")) {
     // The file must have the answers that are still on their way, and the objects that have arrived.
     await look();
     const notes = await rescan().catch((error) => [`New objects may be missing: ${error.message}`]);
+    const nUnsaved = document.querySelectorAll(".unsaved").length;
+    if (nUnsaved) notes.push(`It lacks the ${count(nUnsaved)} marked “Not saved”`);
     const response = await send(`export/${button.dataset.export}`);
     const download = response.headers.get("content-disposition").split("filename=")[1];
     const href = URL.createObjectURL(await response.blob());

@@ -15,7 +15,7 @@ async function load() {
   byId("advice").replaceChildren(html("div", {}, html("h2", {}, advice.headline), html("p", {}, advice.reason), lag));
   if (!status) return;
   byId("figures").replaceChildren(...figures(status));
-  byId("curve").replaceChildren(status.curve.length > 1 ? curve(status.curve) : hint("It appears once there are more labels."));
+  byId("curve").replaceChildren(status.curve.length > 1 ? curve(status.curve) : hint("It appears once there are more audit answers."));
   byId("abundances").replaceChildren(...abundances(status));
   const unseen = status.unseen_at_most;
   byId("unseen").textContent = unseen ? `A class that has not turned up yet very likely has at most ${count(unseen)} objects.` : "";

@@ -49,7 +49,7 @@ async function turnTo(start) {
     heading: [html("h2", {}, title), html("span", { className: "hint" }, text)],
   });
   const groups = [
-    group(items.filter((item) => item.dissent), "Worth a second look", "another person, or a model that never saw the label, disagrees"),
+    group(items.filter((item) => item.dissent), "Worth a second look", "each may be the class beneath it; a click there makes it so"),
     group(items.filter((item) => !item.dissent), listing.doubts.length ? "The others" : "Answers", "newest first"),
   ];
   grid.show(groups.filter((each) => each.items.length));

@@ -51,9 +51,10 @@ impl Intake {
             .collect();
 
         let is_numbered = pool.naming == Naming::RowNumbers;
-        let detail_columns = is_numbered
-            .then(|| pool.detail_columns())
-            .unwrap_or_default();
+        let detail_columns = match is_numbered {
+            true => pool.detail_columns(),
+            false => Vec::new(),
+        };
         let details = is_numbered.then(|| pool.details(&detail_columns)).flatten();
         let mut samples = HashMap::<&str, Arc<str>>::new();
         let mut is_gone: Vec<_> = state.objects().map(|it| it.1.is_present).collect();

@@ -59,7 +59,8 @@ fn numbers(project: &Project) -> Vec<usize> {
 
 #[test]
 fn an_edit_under_an_id_refreshes_its_features_and_keeps_its_label() {
-    let edits: [fn(usize, [f64; 3]) -> [f64; 3]; 4] = [
+    type Edit = fn(usize, [f64; 3]) -> [f64; 3];
+    let edits: [Edit; 4] = [
         |n, [a, b, c]| [a, if n == 9 { 999.0 } else { b }, c],
         |_, values| values.map(|value| (100.0 * value).round() / 100.0),
         |_, values| values.map(|value| 1000.0 * value),
