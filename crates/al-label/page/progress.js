@@ -21,12 +21,14 @@ async function load() {
   byId("unseen").textContent = unseen ? `A class that has not turned up yet very likely has at most ${count(unseen)} objects.` : "";
 }
 
-function figures({ accuracy, n_labelled, n_rows, n_skipped, n_audited, n_audit_waiting }) {
+function figures({ accuracy, classes, n_labelled, n_rows, n_skipped, n_audited, n_audit_waiting }) {
   const card = (title, value, text) => html("div", { className: "card" }, html("h2", {}, title), html("b", {}, value), hint(text));
   const range = accuracy && `${percent(accuracy.low)} to ${percent(accuracy.high)} (95% interval)`;
+  const isEarly = n_labelled + n_skipped < n_rows && (n_audited < 10 || classes.length < 2);
+  const lack = isEarly ? "It needs two classes and 10 audit answers" : "Too few objects are left to tell";
   const waiting = `${count(n_audit_waiting)} more count once earlier ones are answered`;
   return [
-    card("Accuracy on the rest", accuracy ? percent(accuracy.value) : "–", range ?? "It needs two classes and 10 audit answers"),
+    card("Accuracy on the rest", accuracy ? percent(accuracy.value) : "–", range ?? lack),
     card("Labelled", count(n_labelled), `of ${count(n_rows)}${n_skipped ? `, and ${count(n_skipped)} skipped` : ""}`),
     card("Audit sample", count(n_audited), n_audit_waiting ? waiting : "objects drawn at random"),
   ];

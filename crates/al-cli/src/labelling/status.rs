@@ -26,7 +26,9 @@ fn summary(status: &Status) -> String {
     if let Some(accuracy) = status.accuracy {
         let (value, interval) = (percent(accuracy.value), interval(accuracy, percent));
         text += &format!("\naccuracy on the unlabelled objects: {value} (95% interval {interval})");
-    } else if status.n_labelled + status.n_skipped < status.n_rows {
+    } else if status.n_labelled + status.n_skipped < status.n_rows
+        && (status.n_audited < 10 || status.classes.len() < 2)
+    {
         text += "\nan estimate of accuracy needs two classes and 10 audit answers";
     }
     format!(
