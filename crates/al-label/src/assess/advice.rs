@@ -81,14 +81,14 @@ impl Signs {
                 self.n_audited
             ));
         }
-        // Such a model never changes its mind, which would pass for having settled.
-        if self.n_predicted_classes < 2 {
-            return too_early("The model still gives every object the same class.".into());
-        }
         let (Some(accuracy), Some(gain), Some(churn)) = (self.accuracy, self.gain, self.churn)
         else {
             return too_early("Too few audit answers stand for the objects that are left.".into());
         };
+        // Such a model never changes its mind, which would pass for having settled.
+        if self.n_predicted_classes < 2 {
+            return too_early("The model still gives every object the same class.".into());
+        }
         let (verdict, headline, outlook) = self.weigh(accuracy.value, gain, churn);
         let reason = format!(
             "The second half of the labels changed {:.0}% of the predictions, and accuracy by {:+} \

@@ -8,6 +8,8 @@ use super::{CurvePoint, Observation};
 
 /// With fewer audit answers, an accuracy would mislead more than its interval could mend.
 const FEWEST_FOR_ACCURACY: f64 = 10.0;
+/// The same holds near the end of a pool, unless this many of them stand for unanswered objects.
+const FEWEST_EFFECTIVE: f64 = 5.0;
 
 /// A fold's model lacks a fifth of the labels, and the loop asked little about the surroundings of
 /// those. On thirteen tables that cost it about this much accuracy for each unit of churn.
@@ -40,7 +42,8 @@ impl Auditor<'_> {
     pub fn point(&self, stage: &Stage) -> Option<CurvePoint> {
         let right = self.tally(|index, answer| Some(stage.predictions[index] == Some(answer?)));
         let handicap = HANDICAP_PER_CHURN * self.fit.churn.unwrap_or(0.0);
-        let is_known = right.n_sampled() >= FEWEST_FOR_ACCURACY && right.is_informative();
+        let is_known =
+            right.n_sampled() >= FEWEST_FOR_ACCURACY && right.n_effective() >= FEWEST_EFFECTIVE;
         (self.has_sample() && is_known).then(|| CurvePoint {
             n_labelled: stage.n_labelled,
             accuracy: right
@@ -78,5 +81,30 @@ impl Auditor<'_> {
             .among(self.n_left, self.n_audited);
         self.has_sample()
             .then(|| (share.high * self.n_left as f64).ceil())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::super::Weight;
+    use super::*;
+
+    #[test]
+    fn there_is_no_accuracy_once_the_sample_stands_for_answered_objects() {
+        let accuracy = |odds| {
+            let mut observations = Observation::sample([Some(0); 51]);
+            observations[50].weight = Weight::Withdrawn(odds);
+            let fit = CrossFit::of(Array2::ones((51, 1)));
+            let auditor = Auditor {
+                observations: &observations,
+                fit: &fit,
+                n_left: 10,
+                n_audited: 50,
+            };
+            auditor.point(fit.last()).map(|it| it.accuracy.value)
+        };
+        assert_eq!((accuracy(40.0), accuracy(48.0)), (Some(1.0), None));
     }
 }

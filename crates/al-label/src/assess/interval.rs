@@ -81,11 +81,11 @@ impl Tally {
     }
 
     /// The size of the sample that stands for unlabelled objects.
-    fn n_effective(&self) -> f64 {
+    pub fn n_effective(&self) -> f64 {
         self.n_sampled() - self.withdrawn[0] - self.withdrawn[1]
     }
 
-    pub fn is_informative(&self) -> bool {
+    fn is_informative(&self) -> bool {
         self.n_effective() >= 0.5
     }
 
