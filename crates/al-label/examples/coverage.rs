@@ -253,8 +253,8 @@ fn mean(values: impl Iterator<Item = f64>) -> f64 {
 mod tests {
     use super::*;
 
-    /// The centre pixel's four bands, with the classes thinned to between 0.5% and 50% of the pool.
-    fn thinned_landsat(folder: &Path) -> Truth {
+    /// Two of the centre pixel's `bands`, with the classes thinned to between 0.5% and 50% of the pool.
+    fn thinned_landsat(folder: &Path, bands: [usize; 2]) -> Truth {
         let source =
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets/tables/satimage.csv");
         let table = Table::read(source, &ReadOptions::default()).unwrap();
@@ -262,18 +262,19 @@ mod tests {
         let kept =
             (0..table.labels.len()).filter(|&row| row % [60, 20, 2, 4, 8, 3][class(row)] == 0);
         let line = |row| {
-            let [a, b, c, d] = [16, 17, 18, 19].map(|column| table.features[[row, column]]);
-            format!("{a},{b},{c},{d},{}\n", table.classes[class(row)])
+            let [a, b] = bands.map(|band| table.features[[row, 16 + band]]);
+            format!("{a},{b},{}\n", table.classes[class(row)])
         };
         let (pool, rows) = (folder.join("pool.csv"), String::from_iter(kept.map(line)));
-        std::fs::write(&pool, format!("b1,b2,b3,b4,label\n{rows}")).unwrap();
+        std::fs::write(&pool, format!("a,b,label\n{rows}")).unwrap();
         Truth::read(&pool)
     }
 
     #[test]
     fn estimates_beat_raw_counts_and_their_intervals_cover() {
         let folder = tempfile::tempdir().unwrap();
-        let figures = &judge_counts(&thinned_landsat(folder.path()), 0..20, &[200])[0];
+        // The infrared bands alone leave errors enough to correct.
+        let figures = &judge_counts(&thinned_landsat(folder.path(), [2, 3]), 0..20, &[200])[0];
         assert!(figures.error < figures.raw_error, "{figures:?}");
         // Were the true coverage 0.95, fewer than 15 of 20 would come up once in 3,000 tries.
         assert!(figures.worst_class_coverage >= 0.75, "{figures:?}");
@@ -283,7 +284,7 @@ mod tests {
     #[test]
     fn a_review_finds_most_wrong_labels_among_a_tenth() {
         let folder = tempfile::tempdir().unwrap();
-        let figures = judge_review(&thinned_landsat(folder.path()), 0..10, 200);
+        let figures = judge_review(&thinned_landsat(folder.path(), [0, 1]), 0..10, 200);
         assert!(
             figures.n_flagged <= 20.0 && figures.found > 0.6,
             "{figures:?}"
