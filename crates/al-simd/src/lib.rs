@@ -3,6 +3,7 @@
 mod argmax;
 mod block;
 mod columns;
+pub mod dense;
 mod exp;
 mod expansion;
 mod kernel;

@@ -3,15 +3,14 @@
 //! A large network is trained as strips of hidden units, which meet only where their shares of the
 //! logits are added. A strip's weights, gradient and running means then stay with one thread.
 
+use al_simd::dense::{Matrix, THREADED_WORK, tile_columns};
 use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 use rand::{Rng, seq::SliceRandom};
 use rayon::prelude::*;
 
 use crate::backpropagation::{Batch, Errors, Loss, Units};
-use crate::matrix::Matrix;
 use crate::network::{Network, Stop};
-use crate::product::{THREADED_WORK, tile_columns};
 use crate::weights::Weights;
 
 const MEAN_DECAY: f32 = 0.9;

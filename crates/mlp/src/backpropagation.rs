@@ -1,9 +1,9 @@
 //! The forward and backward passes, shared by prediction and every trainer.
 
+use al_simd::dense::Matrix;
 use fearless_simd::{dispatch, prelude::*};
 use ndarray::{ArrayView2, aview_mut1};
 
-use crate::matrix::Matrix;
 use crate::weights::{Shape, Weights};
 
 /// Training treats larger net inputs to an output as this large. The output is then within 1e-13

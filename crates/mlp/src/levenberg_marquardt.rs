@@ -4,7 +4,6 @@
 //! `-Jᵀ (JJᵀ + μI)⁻¹ r`. The first (primal) system has a row for each weight, the second (dual) a
 //! row for each residual, and the smaller is solved. Residuals are ordered class by class.
 
-mod cholesky;
 mod dual;
 mod primal;
 

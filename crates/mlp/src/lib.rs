@@ -4,10 +4,8 @@ mod adam;
 mod backpropagation;
 mod error;
 mod levenberg_marquardt;
-mod matrix;
 mod network;
 mod params;
-mod product;
 mod rprop;
 mod weights;
 

@@ -1,13 +1,12 @@
 //! A trained network: prediction and storage.
 
+use al_simd::dense::{Matrix, THREADED_WORK};
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::backpropagation::{Batch, Units};
 use crate::error::Error;
-use crate::matrix::Matrix;
-use crate::product::THREADED_WORK;
 use crate::weights::Weights;
 
 /// Full-batch training ends when the gradient's norm falls below this.

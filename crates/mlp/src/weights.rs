@@ -1,10 +1,9 @@
 //! The network's weights, and their starting values.
 
+use al_simd::dense::Matrix;
 use fearless_simd::{dispatch, prelude::*};
 use ndarray::{ArrayView2, Axis, concatenate};
 use rand::Rng;
-
-use crate::matrix::Matrix;
 
 /// The sizes of the three layers.
 #[derive(Debug, Clone, Copy)]

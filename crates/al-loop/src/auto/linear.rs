@@ -1,5 +1,6 @@
 //! Inverting positive definite matrices, by matrix products.
 
+use al_simd::dense::Cholesky;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayViewMut2, Axis};
 
@@ -11,25 +12,21 @@ pub fn inverse(matrix: Array2<f64>) -> Option<Array2<f64>> {
 }
 
 /// The inverse of the Cholesky factor: the lower triangular `W` with `W matrix Wᵀ = I`.
-pub fn whitening(mut matrix: Array2<f64>) -> Option<Array2<f64>> {
-    whiten(matrix.view_mut())?;
-    Some(matrix)
+pub fn whitening(matrix: Array2<f64>) -> Option<Array2<f64>> {
+    let mut factor = Cholesky::lower_factor(matrix.view())?;
+    invert(factor.view_mut());
+    Some(factor)
 }
 
-/// Works by halves, so that nearly all the arithmetic is in large products.
-fn whiten(mut matrix: ArrayViewMut2<f64>) -> Option<()> {
-    if matrix.nrows() <= 1 {
-        matrix.mapv_inplace(|pivot| pivot.sqrt().recip());
-        return matrix.iter().all(|value| value.is_finite()).then_some(());
+/// Inverts a lower triangular matrix by halves, so that nearly all the arithmetic is in large products.
+fn invert(mut factor: ArrayViewMut2<f64>) {
+    if factor.nrows() <= 1 {
+        return factor.mapv_inplace(f64::recip);
     }
-    let [mut first, mut above, mut below, mut second] = quarters(matrix);
-    whiten(first.view_mut())?;
-    let factor = below.dot(&first.t());
-    general_mat_mul(-1.0, &factor, &factor.t(), 1.0, &mut second);
-    whiten(second.view_mut())?;
-    general_mat_mul(-1.0, &second, &factor.dot(&first), 0.0, &mut below);
-    above.fill(0.0);
-    Some(())
+    let [mut first, _, mut below, mut second] = quarters(factor);
+    invert(first.view_mut());
+    invert(second.view_mut());
+    general_mat_mul(-1.0, &second, &below.dot(&first), 0.0, &mut below);
 }
 
 /// Replaces a lower triangular `W` by `WᵀW`. By halves, the zeros cost nothing.

@@ -1,11 +1,10 @@
 //! The step from a system with a row for each residual.
 
+use al_simd::dense::{Cholesky, Matrix};
 use fearless_simd::dispatch;
 
 use super::System;
-use super::cholesky::Cholesky;
 use crate::backpropagation::{Batch, Pass, tanh_slope};
-use crate::matrix::Matrix;
 use crate::weights::{Shape, Weights};
 
 /// The system in `JJᵀ`, built without `J`.

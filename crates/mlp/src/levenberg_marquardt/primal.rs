@@ -1,9 +1,9 @@
 //! The step from a system with a row for each weight.
 
+use al_simd::dense::{Cholesky, Matrix};
+
 use super::System;
-use super::cholesky::Cholesky;
 use crate::backpropagation::{Batch, Pass, tanh_slope};
-use crate::matrix::Matrix;
 use crate::weights::{Shape, Weights};
 
 /// The system in `JᵀJ`.

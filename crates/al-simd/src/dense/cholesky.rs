@@ -1,13 +1,22 @@
 //! Solving `(A + μI) x = b` for a symmetric `A`, by the factorisation `UᵀU`.
 
 use fearless_simd::{dispatch, f64x4, prelude::*};
+use ndarray::{Array2, ArrayView2};
 
-use crate::matrix::{BAND, Matrix};
+use super::matrix::{BAND, Matrix};
 
 /// Buffers for systems of one size.
 ///
 /// `b` rides along as a last column of `U`, so that factorising also solves `Uᵀy = b`.
-pub(crate) struct Cholesky {
+///
+/// ```
+/// use al_simd::dense::Cholesky;
+/// use ndarray::array;
+///
+/// let factor = Cholesky::lower_factor(array![[4.0, 2.0], [2.0, 17.0]].view());
+/// assert_eq!(factor, Some(array![[2.0, 0.0], [1.0, 4.0]]));
+/// ```
+pub struct Cholesky {
     factor: Matrix<f64>,
     /// What the finished rows of `U` take from the next band.
     overlap: Matrix<f64>,
@@ -15,6 +24,7 @@ pub(crate) struct Cholesky {
 }
 
 impl Cholesky {
+    /// Buffers for matrices of `size` rows and columns.
     pub fn new(size: usize) -> Self {
         let n_columns = (size + 1).next_multiple_of(BAND);
         Self {
@@ -24,6 +34,24 @@ impl Cholesky {
         }
     }
 
+    /// The lower triangular `L` with `L Lᵀ = matrix`, or `None` if, after rounding, the symmetric
+    /// `matrix` is not positive definite.
+    pub fn lower_factor(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
+        let size = matrix.nrows();
+        let mut buffers = Self::new(size);
+        buffers.solve(&Matrix::from_array(matrix), 0.0, &vec![0.0; size])?;
+        let mut lower = Array2::zeros((size, size));
+        for (at, entries) in buffers.factor.rows().enumerate() {
+            lower[[at, at]] = entries[at].recip();
+            for row in at + 1..size {
+                lower[[row, at]] = entries[row];
+            }
+        }
+        Some(lower)
+    }
+
+    /// Solves `(matrix + damping I) x = rhs`.
+    ///
     /// Reads only the upper triangle of `matrix`. Returns `None` if, after rounding, the damped
     /// matrix is not positive definite.
     pub fn solve(&mut self, matrix: &Matrix<f64>, damping: f64, rhs: &[f64]) -> Option<&[f64]> {
@@ -40,9 +68,9 @@ impl Cholesky {
                 entries[row] += damping;
                 entries[size] = rhs[row];
             }
-            dispatch!(al_simd::level(), simd => self.finish_band(simd, first))?;
+            dispatch!(crate::level(), simd => self.finish_band(simd, first))?;
         }
-        dispatch!(al_simd::level(), simd => self.substitute_back(simd));
+        dispatch!(crate::level(), simd => self.substitute_back(simd));
         Some(&self.solution)
     }
 

@@ -5,10 +5,10 @@
 use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
-use crate::matrix::{BAND, Element, Matrix, lanes};
+use super::matrix::{BAND, Element, Matrix, lanes};
 
 /// Multiply-adds that are worth sharing between threads.
-pub(crate) const THREADED_WORK: usize = 1 << 21;
+pub const THREADED_WORK: usize = 1 << 21;
 
 /// Rows of a product that a thread takes at a time: enough to repay reading `right` again, and few
 /// enough to stay in cache.
@@ -18,13 +18,13 @@ const TASK_ROWS: usize = 60;
 const TILE_ROWS: usize = 6;
 
 /// The columns of an `f32` product that are best computed together.
-pub(crate) fn tile_columns() -> usize {
+pub fn tile_columns() -> usize {
     2 * lanes::<f32>()
 }
 
 /// A product that is yet to be computed.
 #[derive(Clone, Copy)]
-pub(crate) struct Product<'a, T> {
+pub struct Product<'a, T> {
     left: &'a Matrix<T>,
     right: &'a Matrix<T>,
     form: Form,
@@ -79,9 +79,9 @@ impl<T: Element> Product<'_, T> {
         }
     }
 
-    /// Writes the bands that fill `out`, from `first_row`, a multiple of [`BAND`].
+    /// Writes the bands that fill `out`, from `first_row`, a multiple of four.
     pub fn write_bands(self, first_row: usize, out: &mut [T]) {
-        dispatch!(al_simd::level(), simd => self.write_strips(simd, first_row, out));
+        dispatch!(crate::level(), simd => self.write_strips(simd, first_row, out));
     }
 
     #[inline(always)]

@@ -9,14 +9,14 @@ use ndarray::{ArrayView2, ShapeBuilder};
 /// Rows of a product that are computed together.
 pub(crate) const BAND: usize = 4;
 
-/// `f32` for the network, `f64` for Levenberg-Marquardt's linear systems.
-pub(crate) trait Element: SimdFloatElement + AddAssign + Send + Sync {}
+/// The type of a matrix's values: `f32` or `f64`.
+pub trait Element: SimdFloatElement + AddAssign + Send + Sync {}
 impl Element for f32 {}
 impl Element for f64 {}
 
 /// A row-major matrix, with room for whole bands of rows and whole vectors of columns.
 #[derive(Debug, Clone)]
-pub(crate) struct Matrix<T> {
+pub struct Matrix<T> {
     n_rows: usize,
     n_columns: usize,
     stride: usize,
@@ -25,6 +25,7 @@ pub(crate) struct Matrix<T> {
 }
 
 impl<T: Element> Matrix<T> {
+    /// A matrix of zeros.
     pub fn zeros(n_rows: usize, n_columns: usize) -> Self {
         let stride = n_columns.next_multiple_of(lanes::<T>().max(BAND));
         let mut matrix = Self {
@@ -37,6 +38,7 @@ impl<T: Element> Matrix<T> {
         matrix
     }
 
+    /// A copy of `array`.
     pub fn from_array(array: ArrayView2<T>) -> Self {
         let mut matrix = Self::zeros(array.nrows(), array.ncols());
         for (row, values) in matrix.rows_mut().zip(array.rows()) {
@@ -45,15 +47,18 @@ impl<T: Element> Matrix<T> {
         matrix
     }
 
+    /// The values, without the padding.
     pub fn view(&self) -> ArrayView2<'_, T> {
         let shape = (self.n_rows, self.n_columns).strides((self.stride, 1));
         ArrayView2::from_shape(shape, &self.values).expect("every row is held")
     }
 
+    /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.n_rows
     }
 
+    /// The number of columns.
     pub fn n_columns(&self) -> usize {
         self.n_columns
     }
@@ -72,12 +77,14 @@ impl<T: Element> Matrix<T> {
         }
     }
 
+    /// Each row, without its padding.
     pub fn rows(&self) -> impl Iterator<Item = &[T]> {
         self.padded()
             .chunks(self.stride)
             .map(|row| &row[..self.n_columns])
     }
 
+    /// As [`Self::rows`].
     pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
         let (stride, n_columns) = (self.stride, self.n_columns);
         self.padded_mut()
@@ -100,13 +107,15 @@ impl<T: Element> Matrix<T> {
         &self.values[..self.n_rows.next_multiple_of(BAND) * self.stride]
     }
 
+    /// As [`Self::bands`].
     pub fn bands_mut(&mut self) -> &mut [T] {
         &mut self.values[..self.n_rows.next_multiple_of(BAND) * self.stride]
     }
 
+    /// Adds `other`, which must have the same shape.
     pub fn add(&mut self, other: &Self) {
         let pairs = self.padded_mut().iter_mut().zip(other.padded());
-        dispatch!(al_simd::level(), _ => for (value, &other) in pairs {
+        dispatch!(crate::level(), _ => for (value, &other) in pairs {
             *value += other;
         });
     }
@@ -143,5 +152,5 @@ pub(crate) fn lanes<T: Element>() -> usize {
     fn at_level<S: Simd, T: Element>(_: S) -> usize {
         T::Native::<S>::LEN
     }
-    dispatch!(al_simd::level(), simd => at_level::<_, T>(simd))
+    dispatch!(crate::level(), simd => at_level::<_, T>(simd))
 }
