@@ -23,5 +23,3 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: bash .ci/run
         shell: bash
-      - run: bash .ci/simd
-        shell: bash

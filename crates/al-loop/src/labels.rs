@@ -24,7 +24,8 @@ pub struct ClassId(pub usize);
 pub struct Labels {
     n_rows: usize,
     in_order: Vec<(RowId, ClassId)>,
-    by_row: BTreeMap<RowId, ClassId>,
+    /// The same, lowest row first. Every round walks through them, which a tree would make slow.
+    by_row: Vec<(RowId, ClassId)>,
     /// Only classes with a label have an entry.
     counts: BTreeMap<ClassId, usize>,
 }
@@ -35,16 +36,23 @@ impl Labels {
         Self::of_distinct_rows(n_rows, Vec::new())
     }
 
-    /// A pool of `n_rows` rows that got these `labels`, one after another.
+    /// A pool of `n_rows` rows that got these `labels`, one after another. A second label for a row
+    /// corrects the first.
     pub fn from_ordered(
         n_rows: usize,
         labels: impl IntoIterator<Item = (RowId, ClassId)>,
     ) -> Result<Self> {
-        let mut all = Self::unlabelled(n_rows);
+        let (mut in_order, mut places) = (Vec::new(), BTreeMap::new());
         for (row, class) in labels {
-            all.set(row, Some(class))?;
+            if row.0 >= n_rows {
+                return Err(Error::NoSuchRow { row, n_rows });
+            }
+            match *places.entry(row).or_insert(in_order.len()) {
+                place if place < in_order.len() => in_order[place] = (row, class),
+                _ => in_order.push((row, class)),
+            }
         }
-        Ok(all)
+        Ok(Self::of_distinct_rows(n_rows, in_order))
     }
 
     fn of_distinct_rows(n_rows: usize, in_order: Vec<(RowId, ClassId)>) -> Self {
@@ -52,9 +60,11 @@ impl Labels {
         for &(_, class) in &in_order {
             *counts.entry(class).or_default() += 1;
         }
+        let mut by_row = in_order.clone();
+        by_row.sort_unstable();
         Self {
             n_rows,
-            by_row: in_order.iter().copied().collect(),
+            by_row,
             in_order,
             counts,
         }
@@ -72,7 +82,12 @@ impl Labels {
 
     /// The class of `row`, if it has one.
     pub fn get(&self, row: RowId) -> Option<ClassId> {
-        self.by_row.get(&row).copied()
+        self.find(row).ok().map(|at| self.by_row[at].1)
+    }
+
+    /// Where `row` is in `by_row`, or where it would go.
+    fn find(&self, row: RowId) -> Result<usize, usize> {
+        self.by_row.binary_search_by_key(&row, |label| label.0)
     }
 
     /// Gives, corrects or (with `None`) takes back the label of `row`. A corrected label keeps its
@@ -83,15 +98,18 @@ impl Labels {
             return Err(Error::NoSuchRow { row, n_rows });
         }
         let mut place = self.in_order.len();
-        if let Some(old) = self.by_row.remove(&row) {
-            let found = self.in_order.iter().rposition(|label| label.0 == row);
-            place = found.expect("every label has a place");
+        let found = self.find(row);
+        if let Ok(at) = found {
+            let (_, old) = self.by_row.remove(at);
+            let earlier = self.in_order.iter().rposition(|label| label.0 == row);
+            place = earlier.expect("every label has a place");
             self.in_order.remove(place);
             self.counts.entry(old).and_modify(|count| *count -= 1);
             self.counts.retain(|_, count| *count > 0);
         }
         if let Some(class) = class {
-            self.by_row.insert(row, class);
+            self.by_row
+                .insert(found.unwrap_or_else(|at| at), (row, class));
             self.in_order.insert(place, (row, class));
             *self.counts.entry(class).or_default() += 1;
         }
@@ -100,7 +118,7 @@ impl Labels {
 
     /// The labelled rows with their classes, lowest row first.
     pub fn labelled(&self) -> impl Iterator<Item = (RowId, ClassId)> {
-        self.by_row.iter().map(|(&row, &class)| (row, class))
+        self.by_row.iter().copied()
     }
 
     /// The labelled rows with their classes, in the order in which they were given.
@@ -135,13 +153,13 @@ impl Labels {
     /// For each label, lowest row first, the position of its class in [`Labels::classes`].
     pub fn columns(&self) -> Vec<usize> {
         let classes = self.classes();
-        let column = |class| classes.partition_point(|other| other < class);
-        self.by_row.values().map(column).collect()
+        let column = |(_, class)| classes.partition_point(|&other| other < class);
+        self.labelled().map(column).collect()
     }
 
     /// The number of each label's class, lowest row first, which is how the SVM takes it.
     pub(crate) fn class_numbers(&self) -> Vec<usize> {
-        self.by_row.values().map(|class| class.0).collect()
+        self.labelled().map(|(_, class)| class.0).collect()
     }
 }
 

@@ -92,6 +92,7 @@ impl<'a> Pool<'a> {
     pub(crate) fn taken(&self) -> Vec<usize> {
         let labelled = self.labels.labelled().map(|(row, _)| row.0);
         let mut rows = Vec::from_iter(labelled.chain(self.excluded.iter().map(|row| row.0)));
+        // The stable sort sees two sorted runs, and merges them.
         rows.sort();
         rows
     }

@@ -63,9 +63,9 @@ where
     ) -> Result<Vec<RowId>> {
         let utilities = self.0(pool, scorer, rng)?;
         check_count("utilities", utilities.len(), pool.n_candidates())?;
-        let mut lowest = Lowest::new(size);
+        let mut lowest = Lowest::new(size, pool);
         for (row, utility) in pool.candidates().zip(utilities) {
-            lowest.offer(row.0, &[-utility.max(f32::NEG_INFINITY)], pool);
+            lowest.offer(row.0, &[-utility.max(f32::NEG_INFINITY)]);
         }
         Ok(lowest.into_rows())
     }

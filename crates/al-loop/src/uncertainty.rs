@@ -1,6 +1,7 @@
 //! Uncertainty sampling: ask about the rows that the learner is least sure of.
 
 use std::collections::BinaryHeap;
+use std::iter::Peekable;
 
 use al_simd::{Block, WIDTH, level, log2};
 use fearless_simd::{Simd, dispatch};
@@ -44,7 +45,7 @@ impl QueryStrategy for Uncertainty {
         if probabilities.ncols() < 2 {
             return Random.select(pool, size, rng);
         }
-        let mut lowest = Lowest::new(size);
+        let mut lowest = Lowest::new(size, pool);
         let mut buffer = [0.0; BLOCK_ROWS];
         for (index, block) in probabilities
             .axis_chunks_iter(Axis(0), BLOCK_ROWS)
@@ -52,7 +53,7 @@ impl QueryStrategy for Uncertainty {
         {
             let certainties = &mut buffer[..block.nrows()];
             self.certainties(block, certainties);
-            lowest.offer(index * BLOCK_ROWS, certainties, pool);
+            lowest.offer(index * BLOCK_ROWS, certainties);
         }
         Ok(lowest.into_rows())
     }
@@ -129,19 +130,23 @@ pub(crate) struct Lowest {
     heap: BinaryHeap<(i32, RowId)>,
     /// What a row must be under to get in, once the heap is full.
     bar: i32,
+    /// The rows that are no candidates, from the last one offered on.
+    taken: Peekable<std::vec::IntoIter<usize>>,
 }
 
 impl Lowest {
-    pub fn new(size: usize) -> Self {
+    pub fn new(size: usize, pool: &Pool) -> Self {
         Self {
             size,
             heap: BinaryHeap::with_capacity(size + 1),
             bar: i32::MAX,
+            taken: pool.taken().into_iter().peekable(),
         }
     }
 
-    /// Considers consecutive rows. Nearly all are turned away 32 at a time, by one vector test.
-    pub fn offer(&mut self, first_row: usize, certainties: &[f32], pool: &Pool) {
+    /// Considers consecutive rows, which follow any offered before. Nearly all are turned away 32 at
+    /// a time, by one vector test.
+    pub fn offer(&mut self, first_row: usize, certainties: &[f32]) {
         const GROUP: usize = 32;
         for (start, group) in (first_row..).step_by(GROUP).zip(certainties.chunks(GROUP)) {
             if !group
@@ -151,11 +156,16 @@ impl Lowest {
                 continue;
             }
             for (row, &certainty) in (start..).map(RowId).zip(group) {
-                if rank(certainty) < self.bar && pool.is_candidate(row) {
+                if rank(certainty) < self.bar && self.is_candidate(row) {
                     self.push(rank(certainty), row);
                 }
             }
         }
+    }
+
+    fn is_candidate(&mut self, row: RowId) -> bool {
+        while self.taken.next_if(|&taken| taken < row.0).is_some() {}
+        self.taken.peek() != Some(&row.0)
     }
 
     fn push(&mut self, rank: i32, row: RowId) {

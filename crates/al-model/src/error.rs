@@ -19,10 +19,6 @@ pub enum Error {
     #[error("{}: {problem}", path.display())]
     File { path: PathBuf, problem: String },
 
-    /// Settings that contradict each other, or do not suit the data.
-    #[error("{0}")]
-    Settings(String),
-
     #[error(transparent)]
     Conflict(#[from] crate::Conflict),
 
@@ -93,7 +89,7 @@ impl Error {
     pub fn is_wrong_call(&self) -> bool {
         matches!(
             self,
-            Self::Settings(_) | Self::Conflict(_) | Self::NoColumns(_) | Self::OtherFeatures { .. }
+            Self::Conflict(_) | Self::NoColumns(_) | Self::OtherFeatures { .. }
         )
     }
 

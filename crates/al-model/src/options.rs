@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use svm_prob::{ClassBalance, Coupling, Kernel, SvmParams, Tuner, scale_gamma};
 
-use crate::{Error, Result};
+use crate::{Conflict, Result};
 
 /// Which model to train. The default finds every setting by itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -123,10 +123,7 @@ impl ModelOptions {
             self.c.or(self.a).is_some() || self.gamma.is_some() || !self.class_weight.is_none();
         if self.learner == LearnerKind::Mlp && (has_svm_settings || self.kernel != KernelKind::Rbf)
         {
-            return Err(Error::Settings(
-                "--c, --gamma, --a and --kernel set the SVM; leave them out with --learner mlp"
-                    .into(),
-            ));
+            return Err(Conflict::SvmSettingsForNetwork.into());
         }
         Ok(())
     }

@@ -39,22 +39,27 @@ impl<T: NdFloat> Rprop<T> {
 
     /// Moves each of `values` one step against its derivative in `gradient`.
     pub fn step(&mut self, values: &mut [T], gradient: &[T]) {
-        let [growth, shrinkage, min_step] =
-            [GROWTH, SHRINKAGE, MIN_STEP].map(|x| T::from(x).expect("a float holds it"));
-        let (zero, one, max_step) = (T::zero(), T::one(), self.max_step);
-        let state = self.directions.iter_mut().zip(&mut self.steps);
-        let all = values.iter_mut().zip(gradient).zip(state);
-        // Every choice is between two plain values, so the compiler vectorises the loop.
-        dispatch!(crate::level(), _ => for ((value, &derivative), (before, step)) in all {
-            let direction = if derivative == zero { zero } else { one.copysign(derivative) };
-            let agreement = direction * *before;
-            let factor = if agreement > zero { growth } else { one };
-            let factor = if agreement < zero { shrinkage } else { factor };
-            let size = *step * factor;
-            let size = if size < max_step { size } else { max_step };
-            *step = if size > min_step { size } else { min_step };
-            *value -= direction * *step;
-            *before = direction;
-        });
+        let state = [values, &mut self.directions, &mut self.steps];
+        dispatch!(crate::level(), _ => advance(state, gradient, self.max_step));
+    }
+}
+
+/// Every choice is between two plain values, so the compiler vectorises the loop.
+#[inline(always)]
+fn advance<T: NdFloat>([values, directions, steps]: [&mut [T]; 3], gradient: &[T], max_step: T) {
+    let number = |x: f64| T::from(x).expect("a float holds it");
+    let (growth, shrinkage, min_step) = (number(GROWTH), number(SHRINKAGE), number(MIN_STEP));
+    let (zero, one) = (T::zero(), T::one());
+    let choose = |condition: bool, yes: T, no: T| if condition { yes } else { no };
+    let state = directions.iter_mut().zip(steps);
+    for ((value, &derivative), (before, step)) in values.iter_mut().zip(gradient).zip(state) {
+        let direction = choose(derivative > zero, one, zero) - choose(derivative < zero, one, zero);
+        let agreement = direction * *before;
+        let size = *step
+            * choose(agreement > zero, growth, one)
+            * choose(agreement < zero, shrinkage, one);
+        let size = choose(size < max_step, size, max_step);
+        let size = choose(size > min_step, size, min_step);
+        (*value, *before, *step) = (*value - direction * size, direction, size);
     }
 }

@@ -117,8 +117,10 @@ fn a_member_has_its_share_in_a_session_and_in_training() {
             .run(params, 0, &|_| ())?
             .model)
     };
-    let fits: [&dyn Fn(&AutoParams) -> Result<Model>; 2] = [&in_session, &in_training];
-    for fit in fits {
+    for fit in [
+        &in_session as &dyn Fn(&AutoParams) -> Result<Model>,
+        &in_training,
+    ] {
         let probabilities = |params| fit(&params)?.probabilities(features.view());
         let mut expected = probabilities(AutoParams::default()).unwrap() * 0.75;
         expected.column_mut(2).mapv_inplace(|p| p + 0.25);

@@ -87,7 +87,7 @@ pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> a
     }
     report.block(format!(
         "Accuracy as in `labels`, but up to {BUDGET} labels, over {} trials. The change is the mean over the tables, in points, with its 95% interval. \
-         Classes are those among the first 20 labels. The gap is the largest between mean confidence and accuracy, of any \
+         Classes are those that the start finds. The gap is the largest between mean confidence and accuracy, of any \
          table at {BUDGET} labels.",
         protocol.n_trials
     ));

@@ -1,6 +1,6 @@
 //! `auto` beside scikit-activeml, on the same splits.
 
-use al_loop::ClassId;
+use al_loop::{ClassId, Recipe};
 use ndarray::Axis;
 use serde_json::json;
 
@@ -29,6 +29,11 @@ pub fn labels(
     for table in &protocol.tables {
         eprintln!("labels: {}", table.name);
         let trials = protocol.run(table, &Setup::auto())?;
+        let shipped = Setup {
+            recipe: Recipe::auto(),
+            ..Setup::auto()
+        };
+        let as_shipped = mean_accuracies(&protocol.run(table, &shipped)?);
         let ours = mean_accuracies(&trials);
         let mut theirs = Vec::new();
         for classifier in CLASSIFIERS {
@@ -52,14 +57,16 @@ pub fn labels(
         all_ours.push(ours);
         let last = all_ours.len() - 1;
         row.push(Figure::from(mean_difference(&all_ours[last..], &all_best[last..])).points());
+        row.push(format!("{:.3}", overall(&as_shipped)));
         rows.push(row);
         curves.push(by_budget(table, &trials));
     }
 
     report.block(format!(
         "Held-out accuracy, averaged over {BUDGETS:?} labels and {} trials, in batches of {BATCH_SIZE}. The peers \
-         start with TypiClust and query by margin. Differences are in points, with 95% intervals.",
-        protocol.n_trials
+         start with TypiClust and query by margin. All start with {} labels, but for the last column, which starts \
+         with {} as the program does. Differences are in points, with 95% intervals.",
+        protocol.n_trials, BUDGETS[0], Recipe::auto().start_size
     ));
     report.table(
         &[
@@ -69,6 +76,7 @@ pub fn labels(
             "Random forest",
             "`auto`",
             "Over the best peer",
+            "`auto` from its own start",
         ],
         rows,
     );

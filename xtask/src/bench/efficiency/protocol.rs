@@ -20,7 +20,7 @@ const TABLES: [&str; 6] = [
     "planktoscope",
 ];
 
-/// The numbers of labels at which accuracy is measured. The peers start with the first.
+/// The numbers of labels at which accuracy is measured. The first is the size of the start.
 pub const BUDGETS: [usize; 6] = [20, 50, 100, 200, 300, 500];
 pub const BATCH_SIZE: usize = 10;
 const MAX_ROWS: usize = 5000;
@@ -94,10 +94,14 @@ pub struct Measure {
 }
 
 impl Setup {
+    /// `auto` with a start as large as the peers'.
     pub fn auto() -> Self {
         Self {
             scaling: Scaling::Robust,
-            recipe: Recipe::auto(),
+            recipe: Recipe {
+                start_size: BUDGETS[0],
+                ..Recipe::auto()
+            },
         }
     }
 
