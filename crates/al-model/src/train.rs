@@ -1,5 +1,6 @@
 //! From a data set to a model, and to an estimate of its accuracy.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use al_data::{CsvWriter, Grouping, Ids};
@@ -120,7 +121,7 @@ impl ModelOptions {
             write_held_out(trained.tuned_for(), &table.ids, &names, csv)?;
         }
         let unseen = |(validation, samples): (&Validation, &Grouping)| UnseenSamples {
-            n_samples: std::collections::BTreeSet::from_iter(&samples.of_rows).len(),
+            n_samples: BTreeSet::from_iter(&samples.of_rows).len(),
             confusion: validation.confusion(),
             n_unlearnable: validation.n_unlearnable(),
             is_tuned_for: trained.is_tuned_for_samples

@@ -5,7 +5,7 @@ use rand::RngCore;
 use svm_prob::{IncrementalSvm, Tuner};
 
 use super::mixture::Mixture;
-use super::tuning::Blend;
+use super::tuning::{Blend, MIN_WEIGHT_NORM};
 use crate::seed::{Purpose, stream};
 use crate::{
     AnyLearner, ClassId, Features, Labels, Learner, LearnerParams, Member, Model, Pool,
@@ -118,7 +118,7 @@ impl<'a> AutoLearner<'a> {
 
     /// `‖w‖` grows with the labels, so under a fixed `A` confidence would sag until the next retuning.
     fn follow_weight_norm(&mut self) -> Result<()> {
-        let norm = self.svm().weight_norm().max(super::tuning::MIN_WEIGHT_NORM);
+        let norm = self.svm().weight_norm().max(MIN_WEIGHT_NORM);
         match self.margin_logit {
             Some(logit) => self.svm.set_slope(norm * logit),
             None => Ok(()),

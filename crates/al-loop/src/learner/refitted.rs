@@ -7,7 +7,8 @@ use ndarray::Array2;
 use rand::RngCore;
 
 use crate::{
-    Error, Features, Labels, Learner, LearnerParams, Model, Pool, Probabilities, Result, Rows, Vote,
+    AnyLearner, Error, Features, Labels, Learner, LearnerParams, Model, Pool, Probabilities,
+    Result, Rows, Vote,
 };
 
 /// A learner that is fitted afresh at every update, by [`LearnerParams::fit_model`].
@@ -99,11 +100,7 @@ impl Member {
 }
 
 impl LearnerParams for Member {
-    fn bind<'a>(
-        &self,
-        pool: Features<'a>,
-        held_out: Features<'a>,
-    ) -> Result<super::AnyLearner<'a>> {
+    fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
         Ok(Box::new(Refitted::with_held_out(
             self.clone(),
             pool,

@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::ArrayView2;
+
+use crate::ClassId;
+
 /// The rows of a training set that are worth learning from, and those that stand in for the rest.
 ///
 /// Of equal rows, the fewest are kept that have their classes in the same proportions: one, if they
@@ -37,7 +41,10 @@ impl Copies {
 
 /// The rows of `features` that [`Training`](super::Training) learns from when it leaves out copies,
 /// ascending. Fit a scaling on these, and copies change nothing at all.
-pub fn distinct_rows(features: ndarray::ArrayView2<f32>, classes: &[crate::ClassId]) -> Vec<usize> {
+///
+/// # Panics
+/// If there are more `classes` than rows.
+pub fn distinct_rows(features: ArrayView2<f32>, classes: &[ClassId]) -> Vec<usize> {
     let numbers = Vec::from_iter(classes.iter().map(|class| class.0));
     Copies::find(&svm_prob::originals(features), &numbers).kept
 }
@@ -53,6 +60,9 @@ fn greatest_common_divisor(a: usize, b: usize) -> usize {
 /// A group for each row, such that rows which share a number in any of `groupings` share a group.
 /// A copy goes wherever its original does, and joins no groups: a row that happens to occur in
 /// every group would otherwise make them all one.
+///
+/// # Panics
+/// If one of `originals` is no row, which cannot be if they are from [`originals`](crate::originals).
 pub fn joint_groups(originals: &[usize], groupings: &[&[usize]]) -> Vec<usize> {
     fn root(parents: &mut [usize], mut row: usize) -> usize {
         while parents[row] != row {

@@ -28,7 +28,7 @@ pub struct Validation {
 impl Validation {
     /// Fits `learner` once for each of `folds`, and predicts the rows that the fold holds out.
     /// The folds divide `rows`, which index `features` and `classes`.
-    pub fn run(
+    pub(crate) fn run(
         learner: &dyn LearnerParams,
         features: ArrayView2<f32>,
         classes: &[ClassId],
