@@ -12,6 +12,14 @@ pub struct TextColumn {
     pub cells: Cells,
 }
 
+impl TextColumn {
+    /// A column of these `cells`.
+    pub fn new(name: impl Into<String>, cells: Cells) -> Self {
+        let name = name.into();
+        Self { name, cells }
+    }
+}
+
 /// A text for each row. A run of equal ones, as a sample's rows have, is stored once.
 #[derive(Clone, Debug, Default)]
 pub struct Cells {

@@ -13,22 +13,6 @@ use crate::schema::{Column, Stored};
 use crate::{ColumnReport, Error, Ids, Report, Role, Schema, Table};
 
 impl Table {
-    /// A table of `features` (rows, features) that were measured on whatever is at `path`.
-    ///
-    /// `names` has a name for each column, and `rows` an id and perhaps a class for each row.
-    /// Spellings of one class are merged, as they are in a file.
-    pub fn measured<'a>(
-        path: &Path,
-        names: Vec<String>,
-        features: Array2<f32>,
-        rows: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
-    ) -> Result<Self, Error> {
-        let (ids, labels): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-        let mut table = Self::of_objects(path, ids.into_iter().collect(), labels)?;
-        table.replace_features(names, features)?;
-        Ok(table)
-    }
-
     /// A table of the objects at `path`, each with an id and perhaps a class, that has no features
     /// until [`replace_features`](Self::replace_features).
     pub fn of_objects<'a>(

@@ -147,9 +147,21 @@ const ILASTIK: Program = Program {
 };
 
 const FLOWCAM: Program = Program {
-    signs: &[Sign::All(&["particle id"]), Sign::All(&["area abd"])],
+    signs: &[
+        Sign::All(&["particle id"]),
+        Sign::All(&["area abd"]),
+        Sign::All(&["collage file"]),
+    ],
     ids: &["particle id"],
     samples: &["dataset|run|name", "data set"],
+    // These are a `.lst` file's names for the columns that `ANY` knows from exports.
+    left_out: &[
+        ("src x|y", Position),
+        ("src|cal image", Metadata),
+        ("cal const", Metadata),
+        ("fringe size", Metadata),
+        ("intensity calimage", Metadata),
+    ],
     ..NOTHING
 };
 

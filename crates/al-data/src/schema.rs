@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::Role;
@@ -129,20 +128,6 @@ impl Schema {
     /// The encoding that the training file was given.
     pub fn encoding(&self) -> Option<&str> {
         self.0.encoding.as_deref()
-    }
-
-    /// A row of unscaled features as text for a person: each column's number or category.
-    ///
-    /// # Panics
-    /// If the row is shorter than [`n_features`](Self::n_features).
-    pub fn cells<'a>(&'a self, row: ArrayView1<'a, f32>) -> impl Iterator<Item = String> {
-        self.0.placed_columns().map(move |(column, first)| {
-            let category = (column.categories.iter().zip(first..)).find(|&(_, at)| row[at] == 1.0);
-            match category {
-                None if column.categories.is_empty() => row[first].to_string(),
-                _ => category.map_or_else(String::new, |(name, _)| name.clone()),
-            }
-        })
     }
 }
 

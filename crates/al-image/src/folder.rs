@@ -33,9 +33,15 @@ pub struct ImageFile {
 }
 
 impl ImageFolder {
-    /// Lists the images by their names, without opening them. Links are followed.
+    /// Lists the images by their names, without opening them. Links are followed. It fails if there
+    /// is no image.
     pub fn scan(root: impl AsRef<Path>) -> Result<Self, Error> {
-        let root = root.as_ref();
+        let folder = Self::list(root.as_ref())?;
+        folder.check_has_images(root.as_ref()).map(|()| folder)
+    }
+
+    /// Like [`scan`](Self::scan), but the folder may hold only other files.
+    pub fn list(root: &Path) -> Result<Self, Error> {
         // A file would otherwise pass for an empty folder.
         root.read_dir().map_err(|error| Error::Io(error).at(root))?;
         let mut folder = Self {
@@ -72,13 +78,25 @@ impl ImageFolder {
         for files in [&mut folder.files, &mut folder.passed_over] {
             files.sort_unstable_by(|a, b| (&a.id, &a.path).cmp(&(&b.id, &b.path)));
         }
-        if folder.files.is_empty() {
-            return Err(Error::NoImages(folder.notes()).at(root));
-        }
         Ok(folder)
     }
 
-    /// The images, sorted by id. There is at least one.
+    /// Fails, and says what the folder at `root` holds instead, if it has no image.
+    pub fn check_has_images(&self, root: &Path) -> Result<(), Error> {
+        match self.files.is_empty() {
+            true => Err(Error::NoImages(self.notes()).at(root)),
+            false => Ok(()),
+        }
+    }
+
+    /// Counts every file as passed over, images too, but for those that the caller has read.
+    pub fn pass_over_all_but(&mut self, is_read: impl Fn(&ImageFile) -> bool) {
+        self.passed_over.append(&mut self.files);
+        self.passed_over.retain(|file| !is_read(file));
+        self.passed_over.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+    }
+
+    /// The images, sorted by id.
     pub fn files(&self) -> &[ImageFile] {
         &self.files
     }

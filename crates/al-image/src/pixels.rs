@@ -121,6 +121,13 @@ impl Image {
         image
     }
 
+    /// A part of the image, or `None` if that is empty or reaches outside it.
+    pub fn crop(&self, columns: Range<usize>, rows: Range<usize>) -> Option<Self> {
+        let fits = |part: &Range<usize>, length| !part.is_empty() && part.end <= length;
+        (fits(&columns, self.width) && fits(&rows, self.height))
+            .then(|| self.cropped(columns, rows))
+    }
+
     fn cropped(&self, columns: Range<usize>, rows: Range<usize>) -> Self {
         let crop = |samples: &[u8], n_channels: usize| {
             let lines = samples.chunks(n_channels * self.width);

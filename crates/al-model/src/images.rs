@@ -1,15 +1,13 @@
-//! The images of a folder or of an EcoTaxa export: listing, reading and measuring them.
+//! The images of a pool's objects: reading and measuring them.
 
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use al_data::{EcoTaxaImages, Table};
-use al_image::{
-    BitDepth, Download, Extractor, ExtractorId, FeatureSet, Image, ImageFile, ImageFolder,
-};
+use al_data::EcoTaxaImages;
+use al_image::{BitDepth, Download, Extractor, ExtractorId, Image, ImageFile};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::loader::Crops;
 use crate::store::Shelf;
 use crate::{Error, Observer, Progress, Result, Store};
 
@@ -20,9 +18,16 @@ const STRETCH: usize = 1024;
 #[derive(Debug)]
 pub struct Images {
     files: Vec<ImageFile>,
-    /// The export that the files' paths lead into, unless they are a folder's.
-    export: Option<EcoTaxaImages>,
-    notes: Vec<String>,
+    origin: Origin,
+}
+
+/// What the files' paths lead to.
+#[derive(Debug)]
+enum Origin {
+    Files,
+    Export(EcoTaxaImages),
+    /// Files that each hold many objects.
+    Crops(Crops),
 }
 
 /// What one image file gave.
@@ -30,7 +35,7 @@ pub struct Images {
 pub struct Measurement {
     /// The [`Images::fingerprint`] of the bytes that were measured.
     pub fingerprint: u64,
-    /// The features, in the order of [`FeatureSet::names`].
+    /// The features, in the order of [`al_image::FeatureSet::names`].
     pub features: Vec<f32>,
 }
 
@@ -45,38 +50,13 @@ enum Need {
 impl Images {
     /// Images that the caller has listed. Their paths lead into `export`, if there is one.
     pub fn new(files: Vec<ImageFile>, export: Option<EcoTaxaImages>) -> Self {
-        Self {
-            files,
-            export,
-            notes: Vec::new(),
-        }
+        let origin = export.map_or(Origin::Files, Origin::Export);
+        Self { files, origin }
     }
 
-    /// The images below `folder`. An id is the path from there, and a label the sub-folder.
-    pub fn in_folder(folder: &Path) -> Result<Self> {
-        let folder = ImageFolder::scan(folder)?;
-        Ok(Self {
-            files: folder.files().to_vec(),
-            export: None,
-            notes: folder.notes(),
-        })
-    }
-
-    /// The first image of each row of `table`, which was read from `file`, under the row's id and
-    /// label. Fails unless that is an EcoTaxa export, zipped or not, that came with images.
-    pub fn of_export(file: &Path, table: &Table) -> Result<Self> {
-        let objects = table.ecotaxa.as_deref().unwrap_or_default();
-        let export = EcoTaxaImages::open(file, objects).ok_or_else(|| {
-            let problem =
-                "it came with no images to measure; export those too, or use the table's own columns";
-            Error::in_file(file, problem)
-        })?;
-        let files = objects.iter().enumerate().map(|(row, object)| ImageFile {
-            id: table.ids.get(row).into_owned(),
-            label: table.labels[row].map(|class| table.classes[class].clone()),
-            path: object.images.first().map(PathBuf::from).unwrap_or_default(),
-        });
-        Ok(Self::new(files.collect(), Some(export)))
+    pub(crate) fn of_crops(files: Vec<ImageFile>, crops: Crops) -> Self {
+        let origin = Origin::Crops(crops);
+        Self { files, origin }
     }
 
     /// The files, by row. In an export a path is the table's name for the file, or empty.
@@ -86,20 +66,24 @@ impl Images {
 
     /// Keeps the rows whose entry in `keep` is true.
     pub fn retain(&mut self, keep: &[bool]) {
+        if let Origin::Crops(crops) = &mut self.origin {
+            crops.retain(keep);
+        }
         let mut keep = keep.iter();
         self.files.retain(|_| keep.next() == Some(&true));
     }
 
-    /// The bytes of a row's file.
+    /// The bytes of a row's file, or of a PNG of its part of a file.
     pub fn read(&self, row: usize) -> Result<Vec<u8>> {
         let ImageFile { id, path, .. } = &self.files[row];
-        match &self.export {
-            None => Ok(Image::read_file(path)?),
-            Some(_) if path.as_os_str().is_empty() => Err(Error::Mismatch(format!(
+        match &self.origin {
+            Origin::Crops(crops) => crops.read(row, &self.files[row]),
+            Origin::Files => Ok(Image::read_file(path)?),
+            Origin::Export(_) if path.as_os_str().is_empty() => Err(Error::Mismatch(format!(
                 "the object `{}` has no image",
                 id.escape_debug()
             ))),
-            Some(export) => {
+            Origin::Export(export) => {
                 let bytes = export.read(&path.to_string_lossy());
                 bytes.map_err(|cause| Error::in_file(path, cause))
             }
@@ -109,11 +93,6 @@ impl Images {
     /// A hash of a file's `bytes` that is the same on every machine and in every release.
     pub fn fingerprint(bytes: &[u8]) -> u64 {
         xxh3_64(bytes)
-    }
-
-    /// A line for each kind of file in a folder that was passed over.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
     }
 
     /// Gives `take` a stretch of `rows` at a time with the outcome for each, so that memory does
@@ -157,18 +136,6 @@ impl Images {
             take(stretch, outcomes)?;
         }
         Ok(())
-    }
-
-    /// Like [`extract`](Self::extract), as version 1 measured and with no store.
-    pub fn measure(
-        &self,
-        rows: &[usize],
-        set: FeatureSet,
-        observer: Observer,
-        take: impl FnMut(&[usize], Vec<Result<Measurement>>) -> Result<()>,
-    ) -> Result<()> {
-        let id = &mut ExtractorId::version_1(set);
-        self.extract(rows, id, &Store::none(), observer, take)
     }
 
     /// The outcome for a row whose file holds `bytes`, or what is needed to find it.

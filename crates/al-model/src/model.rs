@@ -1,7 +1,7 @@
 //! Everything that prediction needs, in one value.
 
 use al_data::{Scaler, Schema};
-use al_image::{ExtractorId, FeatureSet};
+use al_image::ExtractorId;
 use ndarray::Array2;
 
 use crate::{Classifier, Error, Result};
@@ -17,23 +17,6 @@ pub struct Model {
 }
 
 impl Model {
-    /// Like [`from_parts`](Self::from_parts), with today's way of measuring `feature_set`.
-    pub fn new(
-        schema: Schema,
-        feature_set: Option<FeatureSet>,
-        scaler: Option<Scaler>,
-        classes: Vec<String>,
-        classifier: Classifier,
-    ) -> Result<Self> {
-        Self::from_parts(
-            schema,
-            feature_set.map(ExtractorId::new),
-            scaler,
-            classes,
-            classifier,
-        )
-    }
-
     /// Puts a model together from a classifier that was fitted elsewhere, such as in a labelling
     /// loop. `schema` and `extractor` are those of the [`Dataset`](crate::Dataset), and `classes`
     /// names each of the classifier's outputs.

@@ -50,7 +50,10 @@ impl Model {
         let mut predict = |ids: Ids, features| -> Result<()> {
             let start = Instant::now();
             let probabilities = self.probabilities(features)?;
-            let classes: Vec<_> = probabilities.outer_iter().map(first_highest).collect();
+            let classes: Vec<_> = probabilities
+                .outer_iter()
+                .map(|row| al_simd::argmax(row.iter().copied()))
+                .collect();
             classes.iter().for_each(|&class| counts[class] += 1);
             let predicted = Instant::now();
             take(Predictions {
@@ -121,14 +124,4 @@ impl Model {
         csv.finish()?;
         Ok(report)
     }
-}
-
-fn first_highest(probabilities: ndarray::ArrayView1<f32>) -> usize {
-    let mut best = (0, f32::NEG_INFINITY);
-    for (class, &probability) in probabilities.iter().enumerate() {
-        if probability > best.1 {
-            best = (class, probability);
-        }
-    }
-    best.0
 }

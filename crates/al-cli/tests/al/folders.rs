@@ -18,6 +18,62 @@ fn with_folders(folders: &[&str]) -> Sandbox {
     sandbox
 }
 
+/// The classes that training finds and the labels that a pool starts with, which must be the same
+/// for the folder and for its table.
+fn meaning(folders: &[&str], option: &str) -> (String, usize) {
+    let sandbox = with_folders(folders);
+    sandbox.al(&format!("features in --features sipper {option} -o t.csv"));
+    let [of_folder, of_table] =
+        [format!("in --features sipper {option}"), "t.csv".into()].map(|data| {
+            let trained = sandbox
+                .command(&format!("train {data} --c 1 --gamma 1 --a 1 -o m --json"))
+                .output()
+                .unwrap();
+            let trained =
+                serde_json::from_slice(&trained.stdout).unwrap_or(json!({ "classes": [] }));
+            let classes: Vec<String> = serde_json::from_value(trained["classes"].clone()).unwrap();
+            let n_labelled = sandbox.json(&format!("init {data}"))["n_labelled"].as_u64();
+            (classes.join(" "), n_labelled.unwrap() as usize)
+        });
+    assert_eq!(of_folder, of_table, "{folders:?} {option}");
+    of_folder
+}
+
+#[test]
+fn sub_folders_mean_the_same_before_and_after_measuring() {
+    let in_stations = ["st1/egg", "st1/worm", "st2/egg", "st2/worm"];
+    for (folders, option, classes, n_labelled) in [
+        (&["egg", "worm"][..], "", "egg worm", 0),
+        (&["egg", "worm"], "--label folder", "egg worm", 4),
+        (&["egg", "worm"], "--sample folder", "", 0),
+        (&["egg", "worm", "."], "", "egg worm", 4),
+        (&["egg", "worm", "unlabelled"], "", "egg worm", 4),
+        (&["all/egg", "all/worm"], "", "egg worm", 0),
+        (
+            &["Training/egg", "Training/worm", "Test/egg", "Test"],
+            "",
+            "egg worm",
+            6,
+        ),
+        (&["station1", "station2", "."], "", "", 0),
+        (&["2024-05-01", "2024-06-01"], "", "", 0),
+        (
+            &["station1", "station2"],
+            "--label folder",
+            "station1 station2",
+            4,
+        ),
+        (&in_stations, "", "egg worm", 8),
+        (&["egg/st1", "egg/st2", "worm/st1"], "", "egg worm", 0),
+    ] {
+        assert_eq!(
+            meaning(folders, option),
+            (classes.into(), n_labelled),
+            "{folders:?} {option}"
+        );
+    }
+}
+
 #[test]
 fn stations_are_reported_and_written_as_samples() {
     let sandbox = with_folders(&["station1", "station2"]);

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::blocks::{lines, take_block};
 use super::delimited::Delimited;
-use super::layout::Layout;
+use super::layout::{Layout, Origin};
 use super::unpack::Spool;
 use super::{BLOCK_BYTES, BLOCKS_PER_WAVE, Opened};
 use crate::error::{Fault, Result};
@@ -60,7 +60,8 @@ pub(super) fn open(file: File, mut range: Range<u64>) -> Result<Opened> {
         .into_inner()
         .map_err(csv::IntoInnerError::into_error)?)
     .finish()?;
-    let layout = Layout::of_rows(&csv, names.iter().map(|name| tidy(name)).collect())?;
+    let names = names.iter().map(|name| tidy(name)).collect();
+    let layout = Layout::of_rows(&csv, 0..csv.metadata()?.len(), b',', Origin::Sheet, names)?;
     Ok(Delimited::open(csv, layout))
 }
 

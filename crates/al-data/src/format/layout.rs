@@ -54,22 +54,27 @@ impl Layout {
         Ok(layout)
     }
 
-    /// The layout of CSV that we wrote, which has nothing but rows of the columns `names`.
-    pub fn of_rows(file: &File, names: Vec<String>) -> Result<Self> {
-        let data = 0..file.metadata()?.len();
-        let cells = |mut line: Line| {
-            line.cells.resize(names.len(), String::new());
-            line.cells
-        };
+    /// The layout of `data` that is nothing but rows of the columns `names`.
+    pub fn of_rows(
+        file: &File,
+        data: Range<u64>,
+        delimiter: u8,
+        origin: Origin,
+        names: Vec<String>,
+    ) -> Result<Self> {
+        let mut lines = first_lines(file, data.clone(), delimiter)?;
+        if origin == Origin::Sheet {
+            (lines.iter_mut()).for_each(|line| line.cells.resize(names.len(), String::new()));
+        }
         Ok(Self {
-            origin: Origin::Sheet,
-            delimiter: b',',
-            notation: Notation(None),
+            origin,
+            delimiter,
+            notation: match origin {
+                Origin::File => Notation::of(lines.iter().flat_map(Line::filled)),
+                Origin::Sheet => Notation(None),
+            },
             width: names.len(),
-            first_rows: first_lines(file, data.clone(), b',')?
-                .into_iter()
-                .map(cells)
-                .collect(),
+            first_rows: lines.into_iter().map(|line| line.cells).collect(),
             header: Some(names),
             data,
             rows_above_data: 0,

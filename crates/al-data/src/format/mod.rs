@@ -7,6 +7,7 @@ mod blocks;
 mod bundle;
 mod delimited;
 mod first_rows;
+mod flowcam_list;
 mod foreign;
 mod header;
 mod jsonl;
@@ -116,6 +117,8 @@ fn open(file: File, hints: &Hints) -> Result<Opened> {
             foreign::refuse(&start)?;
             if jsonl::recognises(&start) {
                 jsonl::open(file, range)
+            } else if let Some(n_fields) = flowcam_list::n_fields(&start) {
+                flowcam_list::open(file, range, &start, n_fields)
             } else if Libsvm::recognises(&start) {
                 Libsvm::open(file, range)
             } else {

@@ -1,24 +1,29 @@
-//! The one loader: any table, folder of images or EcoTaxa export becomes a [`Dataset`].
+//! The one loader: any table, folder of images, EcoTaxa export or instrument's raw files become
+//! a [`Dataset`].
 
 mod objects;
+mod raw;
 mod reading;
+mod scales;
 mod source;
 mod sub_folders;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use al_data::{Ids, Label, ReadOptions, Table};
-use al_image::{ExtractorId, FeatureSet, ImageFolder};
+use al_image::{ExtractorId, FeatureSet, ImageFile};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::objects::Objects;
+pub(crate) use self::raw::Crops;
 pub use self::reading::Reading;
+pub use self::scales::Scales;
 pub(crate) use self::source::Source;
-pub use self::source::table_at;
 use crate::{Error, Images, Observer, Progress, Remedy, Result, Store};
 
 /// The user's choices about a data set.
@@ -153,12 +158,20 @@ impl Dataset {
 
     /// The files that opening `path` may read, which no output should replace.
     pub fn files(path: &Path) -> Vec<PathBuf> {
-        let folder = ImageFolder::scan(path);
-        let images = folder.iter().flat_map(ImageFolder::files);
-        let mut files = Vec::from_iter(images.map(|image| image.path.clone()));
-        if matches!(Source::at(path), Ok(Source::Table(_))) {
-            files.extend(al_data::tables_in(path));
-        }
+        let paths =
+            |files: &[ImageFile]| Vec::from_iter(files.iter().map(|file| file.path.clone()));
+        let mut files = match Source::at(path) {
+            Ok(Source::Images(folder)) => paths(folder.files()),
+            Ok(Source::Table(Some(folder))) => {
+                [paths(folder.files()), al_data::tables_in(path)].concat()
+            }
+            Ok(Source::Raw(mut folder, samples)) => {
+                let own: HashSet<_> = samples.iter().flat_map(|sample| &sample.files).collect();
+                folder.pass_over_all_but(|file| !own.contains(&file.id));
+                paths(folder.passed_over())
+            }
+            Ok(Source::Table(None)) | Err(_) => Vec::new(),
+        };
         files.push(path.to_owned());
         files
     }

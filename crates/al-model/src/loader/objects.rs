@@ -7,6 +7,7 @@ use al_data::{EcoTaxaImages, Ids, Label, Preview, ReadOptions, Role, Table, coun
 use al_image::{ExtractorId, FeatureSet, ImageFile, ImageFolder};
 use ndarray::Array2;
 
+use super::raw::{self, RawSample};
 use super::reading::Layout;
 use super::sub_folders::{self, Request, SubFolders};
 use super::{DataOptions, Reading, Source};
@@ -22,6 +23,8 @@ pub(crate) struct Objects {
     pub reading: Reading,
     pub hint: Option<Remedy>,
     pub path: PathBuf,
+    /// What is wrong with each raw sample that cannot be read.
+    unreadable: Vec<String>,
 }
 
 /// Consecutive images that could be read.
@@ -38,6 +41,13 @@ impl Objects {
         let request = Request::new(options);
         let folder = match source {
             Source::Table(folder) => folder,
+            Source::Raw(..)
+                if names_columns(options) || request.are_classes || request.are_samples =>
+            {
+                let problem = "an instrument's raw files name their own objects and samples, and have no columns to choose";
+                return Err(Error::in_file(path, problem));
+            }
+            Source::Raw(folder, samples) => return Self::of_raw(path, folder, &samples, options),
             Source::Images(_) if names_columns(options) => {
                 return Err(Error::NoColumns(path.to_owned()));
             }
@@ -85,6 +95,18 @@ impl Objects {
                 let paths = folder.files().iter().map(|file| &file.id).collect();
                 Self::of_folder(path, &folder, paths, meaning.clone(), &reading.options)?
             }
+            &Layout::Raw { has_labels } => {
+                let folder = ImageFolder::list(path)?;
+                let samples = RawSample::find_all(&folder);
+                let mut objects = Self::of_raw(path, folder, &samples, &reading.options)?;
+                if !has_labels {
+                    let n_rows = objects.table.ids.len();
+                    objects
+                        .table
+                        .replace_labels(std::iter::repeat_n(None, n_rows))?;
+                }
+                objects
+            }
             Layout::Export => Self::of_table(
                 path,
                 Table::read_any(path, &reading.options)?,
@@ -117,7 +139,7 @@ impl Objects {
         let source = Source::at(path)?;
         let Some(known) = earlier.map(ExtractorId::set) else {
             return match source {
-                Source::Images(_) => Err(Error::ImagesForTable(path.to_owned())),
+                Source::Images(_) | Source::Raw(..) => Err(Error::ImagesForTable(path.to_owned())),
                 Source::Table(_) => Ok(None),
             };
         };
@@ -197,6 +219,9 @@ impl Objects {
             Vec::from_iter(0..images.files().len()),
             extractor.set().names().len(),
         );
+        if let Some(problem) = self.unreadable.first().filter(|_| !options.skip_broken) {
+            return Err(Error::BrokenImage(Error::Mismatch(problem.clone()).into()));
+        }
         let (mut notes, mut n_broken) = (Vec::new(), 0);
         images.extract(
             &all,
@@ -235,6 +260,11 @@ impl Objects {
                 format!("none of its images can be read; {}", notes[0]),
             ));
         }
+        notes.extend(
+            self.unreadable
+                .iter()
+                .map(|problem| format!("left out {problem}")),
+        );
         if n_broken > MAX_NAMED {
             notes.push(format!(
                 "left out {} more that cannot be read",
@@ -261,7 +291,28 @@ impl Objects {
             },
             hint: None,
             path: path.to_owned(),
+            unreadable: Vec::new(),
         }
+    }
+
+    fn of_raw(
+        path: &Path,
+        folder: ImageFolder,
+        samples: &[RawSample],
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let (table, images, unreadable) = raw::read(path, folder, samples, options)?;
+        let has_labels = !table.classes.is_empty();
+        Ok(Self {
+            unreadable,
+            ..Self::new(
+                path,
+                table,
+                Some(images),
+                Layout::Raw { has_labels },
+                options,
+            )
+        })
     }
 
     fn of_folder(

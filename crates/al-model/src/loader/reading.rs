@@ -24,6 +24,8 @@ pub struct Reading {
 pub(super) enum Layout {
     /// In the paths of images.
     Folder(SubFolders),
+    /// In an instrument's raw files, whose labels count only if there were some at first.
+    Raw { has_labels: bool },
     /// In an EcoTaxa export whose images are measured, so that its other columns do not matter.
     Export,
     Table {
@@ -66,13 +68,13 @@ impl Reading {
     pub fn schema(&self) -> Option<&Schema> {
         match &self.layout {
             Layout::Table { schema, .. } => Some(schema),
-            Layout::Folder(_) | Layout::Export => None,
+            Layout::Folder(_) | Layout::Raw { .. } | Layout::Export => None,
         }
     }
 
     /// Notes that the features come from images.
     pub(super) fn forget_columns(&mut self) {
-        if !self.is_folder() {
+        if self.schema().is_some() {
             self.layout = Layout::Export;
         }
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use al_image::{BitDepth, ExtractorId, FeatureSet};
+use al_image::{BitDepth, ExtractorId, FeatureSet, ImageFolder};
 use al_model::{Images, Store};
 use image::{ImageBuffer, Luma};
 use tempfile::tempdir;
@@ -18,7 +18,7 @@ fn save(path: &Path, brightness: u16) {
 /// The mean ink of each image in `folder`, in percent, unless the image is broken.
 fn inks(folder: &Path, id: &mut ExtractorId, store: &Store) -> Vec<Option<u32>> {
     let column = id.set().names().iter().position(|name| name == "ink_mean");
-    let images = Images::in_folder(folder).unwrap();
+    let images = Images::new(ImageFolder::scan(folder).unwrap().files().to_vec(), None);
     let (rows, mut inks) = (Vec::from_iter(0..images.files().len()), Vec::new());
     let outcome = images.extract(&rows, id, store, &|_| (), |_, outcomes| {
         let features = outcomes.into_iter().map(|row| Some(row.ok()?.features));

@@ -1,7 +1,9 @@
 //! The crate as a Rust program uses it. The `al` program's tests cover the rest.
 
 mod images;
+mod loader;
 mod model_file;
+mod raw;
 mod training;
 
 use std::path::{Path, PathBuf};
