@@ -1,6 +1,12 @@
 //! Columns as they were typed.
 
+use std::sync::Arc;
+
 use crate::rows::retain_rows;
+use crate::text::trim;
+
+/// What joins cells of numbers, none of which can hold it.
+const JOINT: u8 = 0x1f;
 
 /// One column of a file, with each cell as it was typed, less its padding.
 #[derive(Clone, Debug)]
@@ -27,17 +33,19 @@ pub struct Cells {
     /// Where each run's text ends.
     ends: Vec<usize>,
     runs_of_rows: Vec<u32>,
+    /// In place of the above: rows of joined cells, and this column's place among those.
+    part: Option<(Arc<Cells>, usize)>,
 }
 
 impl Cells {
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.runs_of_rows.len()
+        (self.part.as_ref()).map_or(self.runs_of_rows.len(), |(joined, _)| joined.len())
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.runs_of_rows.is_empty()
+        self.len() == 0
     }
 
     /// The text of `row`, counted from 0.
@@ -45,6 +53,10 @@ impl Cells {
     /// # Panics
     /// If there is no such row.
     pub fn get(&self, row: usize) -> &str {
+        if let Some((joined, place)) = &self.part {
+            let cell = joined.get(row).split(char::from(JOINT)).nth(*place);
+            return trim(cell.unwrap_or_default());
+        }
         let run = self.runs_of_rows[row] as usize;
         let start = run.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start..self.ends[run]]
@@ -71,6 +83,28 @@ impl Cells {
         }
     }
 
+    /// Adds a row of cells that have been read as numbers, joined in `buffer`.
+    pub(crate) fn push_joined(
+        &mut self,
+        cells: impl Iterator<Item: AsRef<[u8]>>,
+        buffer: &mut Vec<u8>,
+    ) {
+        buffer.clear();
+        for cell in cells {
+            buffer.extend_from_slice(cell.as_ref());
+            buffer.push(JOINT);
+        }
+        self.push(str::from_utf8(buffer).expect("numbers are text"));
+    }
+
+    /// The cells at `place` in rows that were `joined`.
+    pub(crate) fn part_of(joined: Arc<Self>, place: usize) -> Self {
+        Self {
+            part: Some((joined, place)),
+            ..Self::default()
+        }
+    }
+
     /// Adds `text` until there are `len` rows.
     pub(crate) fn fill(&mut self, len: usize, text: &str) {
         (self.len()..len).for_each(|_| self.push(text));
@@ -84,6 +118,9 @@ impl Cells {
     }
 
     pub(crate) fn retain(&mut self, keep: &[bool]) {
+        if self.part.is_some() {
+            *self = self.iter().collect();
+        }
         retain_rows(&mut self.runs_of_rows, 1, keep);
     }
 }

@@ -1,6 +1,7 @@
 //! Reads a whole file into a [`Table`]: for training, or by the schema of an earlier one.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::binding::{Binding, Wanted};
 use crate::columns::{Candidates, Choice, Keys, Precedent, Roles};
@@ -11,8 +12,8 @@ use crate::format::{Hints, Source};
 use crate::labels::{LabelColumn, Labels};
 use crate::outline::{Naming, Outline};
 use crate::reader::Reader;
-use crate::rows::{Plan, Rows};
-use crate::{ColumnReport, Error, Grouping, ReadOptions, Report, Schema, Table, TextColumn};
+use crate::rows::{Plan, Rows, Slot};
+use crate::{Cells, ColumnReport, Error, Grouping, ReadOptions, Report, Schema, Table, TextColumn};
 
 impl Table {
     /// Reads a table in any of the crate's formats, and works out whatever `options` leaves open.
@@ -179,13 +180,17 @@ impl Loaded {
 
     fn take_text_columns(&mut self) -> Vec<TextColumn> {
         let (plan, rows) = (&self.reader.plan, &mut self.rows);
+        let typed = Arc::new(std::mem::take(&mut rows.typed_numbers));
         let columns = self.report.columns.iter().enumerate();
         let text_column = |(at, column): (usize, &ColumnReport)| {
-            let cells = match plan.text_slots[at] {
-                Some(slot) => std::mem::take(&mut rows.texts[slot]),
+            let cells = match (plan.text_slots[at], plan.slots[at]) {
+                (Some(slot), _) => std::mem::take(&mut rows.texts[slot]),
+                (_, Slot::Number(slot)) if slot < plan.n_typed => {
+                    Cells::part_of(typed.clone(), slot)
+                }
                 // Only all its numbers showed that this column is no feature.
-                None if !column.role.is_feature() => rows.numbers_as_text(plan.slots[at])?,
-                None => return None,
+                (_, slot) if !column.role.is_feature() => rows.numbers_as_text(slot)?,
+                _ => return None,
             };
             let name = column.name.clone();
             Some(TextColumn { name, cells })

@@ -26,6 +26,8 @@ pub(crate) struct Plan {
     pub n_numbers: usize,
     pub n_words: usize,
     pub n_texts: usize,
+    /// How many of the first slots of numbers are kept in [`Rows::typed_numbers`] too.
+    pub n_typed: usize,
 }
 
 impl Plan {
@@ -36,6 +38,7 @@ impl Plan {
             n_numbers: 0,
             n_words: 0,
             n_texts: 0,
+            n_typed: 0,
         }
     }
 
@@ -71,6 +74,12 @@ impl Plan {
         }
     }
 
+    /// The column for each slot of numbers that is kept as typed, if this file has it.
+    pub fn typed_columns(&self) -> Vec<Option<usize>> {
+        let column = |slot| self.slots.iter().position(|&it| it == Slot::Number(slot));
+        (0..self.n_typed).map(column).collect()
+    }
+
     /// Each column that is kept as text, with its slot.
     pub fn texts(&self) -> impl Iterator<Item = (usize, usize)> {
         let slots = self.text_slots.iter().enumerate();
@@ -88,6 +97,9 @@ pub(crate) struct Rows {
     pub numbers: Vec<f32>,
     pub words: Vec<Words>,
     pub texts: Vec<Cells>,
+    /// Each row's first numbers as they were typed, as [`Cells::push_joined`] joins them. One text
+    /// a row takes a fraction of the time and memory of one a cell.
+    pub typed_numbers: Cells,
     /// Each row's file within a zip or a folder, and otherwise empty text.
     pub files: Cells,
 }
@@ -104,6 +116,7 @@ impl Rows {
             numbers: Vec::new(),
             words,
             texts: vec![Cells::default(); plan.n_texts],
+            typed_numbers: Cells::default(),
             files: Cells::default(),
         }
     }
@@ -163,6 +176,7 @@ impl Rows {
         self.len += other.len;
         self.numbers.extend_from_slice(&other.numbers);
         self.files.append(&other.files);
+        self.typed_numbers.append(&other.typed_numbers);
         for (texts, other) in self.texts.iter_mut().zip(&other.texts) {
             texts.append(other);
         }
@@ -175,6 +189,9 @@ impl Rows {
         self.len = keep.iter().filter(|&&keep| keep).count();
         retain_rows(&mut self.numbers, self.n_numbers, keep);
         self.files.retain(keep);
+        if !self.typed_numbers.is_empty() {
+            self.typed_numbers.retain(keep);
+        }
         self.texts.iter_mut().for_each(|texts| texts.retain(keep));
         self.words
             .iter_mut()

@@ -118,18 +118,16 @@ impl<'a> Roles<'a> {
     /// Makes `plan` keep the text of every column that it does not read as numbers, and of the
     /// first of those if the user asks for that.
     pub fn keep_texts(&self, plan: &mut Plan) {
-        let n_typed = if self.options.keeps_numbers_as_typed {
-            MAX_TYPED_NUMBERS
-        } else {
-            0
-        };
+        if self.options.keeps_numbers_as_typed && !self.outline.has_only_numbers() {
+            plan.n_typed = plan.n_numbers.min(MAX_TYPED_NUMBERS);
+        }
         let first = if self.outline.has_only_numbers() {
             self.outline.width()
         } else {
             0
         };
         for column in first..self.outline.names.len() {
-            if !matches!(plan.slots[column], Slot::Number(slot) if slot >= n_typed) {
+            if !matches!(plan.slots[column], Slot::Number(_)) {
                 plan.keep_text(column);
             }
         }

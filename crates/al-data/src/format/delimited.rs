@@ -59,6 +59,7 @@ impl Format for Delimited {
             layout,
             plan,
             texts: plan.texts().collect(),
+            typed: plan.typed_columns(),
         };
         let mut unread = layout.data.clone();
         // Each thread reads a block just before parsing it, while it is still in its cache.
@@ -90,17 +91,27 @@ struct Parser<'a> {
     plan: &'a Plan,
     /// Each column that is kept as text, with its slot.
     texts: Vec<(usize, usize)>,
+    typed: Vec<Option<usize>>,
 }
 
 impl Parser<'_> {
     fn parse(&self, block: Vec<u8>) -> Result<Rows> {
         let mut rows = Rows::new(self.plan);
         let mut records = Records::new(block, self.layout.delimiter);
+        let mut buffer = Vec::new();
         while records.advance()? {
             rows.span = records.row();
             self.check_width(records.cells())
                 .and_then(|()| self.parse_row(records.cells(), &mut rows))
                 .map_err(|fault| fault.in_row(records.row()))?;
+            if !self.typed.is_empty() {
+                let cell = |&column: &Option<usize>| records.cells().get(column?);
+                let cells = self
+                    .typed
+                    .iter()
+                    .map(|column| cell(column).unwrap_or_default());
+                rows.typed_numbers.push_joined(cells, &mut buffer);
+            }
         }
         rows.span = records.row();
         Ok(rows)

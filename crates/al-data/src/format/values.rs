@@ -65,7 +65,11 @@ pub(super) fn gather(
     value_at: impl Fn(usize, usize) -> Value,
 ) -> Result<Rows> {
     let (mut rows, mut buffer) = (Rows::new(plan), String::new());
-    let texts = Vec::from_iter(plan.texts());
+    let (texts, typed, mut joined) = (
+        Vec::from_iter(plan.texts()),
+        plan.typed_columns(),
+        Vec::new(),
+    );
     for row in 0..len {
         rows.span += 1;
         let start = rows.add_row(f32::NAN);
@@ -83,6 +87,14 @@ pub(super) fn gather(
                     rows.push_word(slot, value.as_text(&mut buffer).as_bytes())?;
                 }
             }
+        }
+        if !typed.is_empty() {
+            let value =
+                |column: &Option<usize>| column.map_or(Value::Missing, |at| value_at(row, at));
+            let cells = typed
+                .iter()
+                .map(|column| value(column).as_text(&mut buffer).to_owned());
+            rows.typed_numbers.push_joined(cells, &mut joined);
         }
         for &(column, slot) in &texts {
             let value = value_at(row, column);

@@ -108,4 +108,11 @@ fn cells_are_kept_as_they_were_typed() {
         ..pool()
     };
     assert_eq!(cells(&all, "length").unwrap(), "1,50|NA|3,0");
+
+    let mut table = try_read("a,b\n1.0, 20\n2.50,3e1\n", &all).unwrap();
+    table.retain_rows(&[false, true]);
+    assert_eq!(
+        Vec::from_iter(table.columns.iter().map(|it| it.cells.get(0))),
+        ["2.50", "3e1"]
+    );
 }
