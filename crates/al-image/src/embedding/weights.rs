@@ -70,10 +70,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_folder_without_the_right_weights_points_to_the_shape_features() {
+    fn a_folder_without_the_right_weights_says_which_file_it_needs() {
         let folder = tempfile::tempdir().unwrap();
         let message = || load(Some(folder.path()), &|_| ()).unwrap_err().to_string();
-        assert!(message().contains(FILE_NAME) && message().contains("shape"));
+        assert!(message().contains(FILE_NAME) && message().contains("AL_DINOV2_DIR"));
         fs::write(folder.path().join(FILE_NAME), "abc").unwrap();
         assert!(message().contains("not the weights of facebook/dinov2-small"));
     }
