@@ -94,6 +94,20 @@ impl Scaler {
         Ok(())
     }
 
+    /// The rows that [`transform`](Self::transform) turns into `scaled`, up to rounding.
+    pub fn inverse_transform(&self, scaled: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
+        let (found, expected) = (scaled.ncols(), self.n_features());
+        if found != expected {
+            return Err(Error::Width { found, expected });
+        }
+        Ok(Array2::from_shape_fn(scaled.dim(), |at| {
+            let column = self.columns[at.1];
+            let value = column.linear.invert(scaled[at].into());
+            let value = (column.asinh).map_or(value, |inner| inner.invert(value.sinh()));
+            (value as f32).clamp(f32::MIN, f32::MAX)
+        }))
+    }
+
     fn scale_row(&self, row: ArrayViewMut1<f32>) {
         ndarray::Zip::from(row)
             .and(&self.columns)
@@ -158,6 +172,10 @@ impl Linear {
 
     fn apply(self, value: f64) -> f64 {
         (value - self.centre) / self.spread
+    }
+
+    fn invert(self, value: f64) -> f64 {
+        value * self.spread + self.centre
     }
 }
 

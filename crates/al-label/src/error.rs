@@ -130,6 +130,8 @@ pub enum Remedy {
     NewSheet,
     /// Look up the classes, with [`Project::classes`](crate::Project::classes).
     ListClasses,
+    /// Correct the name, or add it with [`Project::add_class`](crate::Project::add_class).
+    AddClass,
 }
 
 impl Error {

@@ -1,6 +1,7 @@
 //! Leaving with every object classified.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use al_data::{AnnotationStatus, CsvRow, CsvWriter, EcoTaxaWriter, class_key};
@@ -20,12 +21,15 @@ use crate::{Error, Result};
 /// While all labels are of one class there is no model, and the other objects have no class.
 pub struct Export {
     snapshot: Snapshot,
+    /// The pool's labels, whether or not the model has learnt from them.
     labels: Labels,
+    /// The classes that have labels, here or in earlier work, by rising number.
+    classes: Vec<ClassId>,
     /// For each answered row, by rising row.
     credits: Vec<(RowId, Credit)>,
     /// There is none before there are two classes, and the next two are then empty.
     model: Option<Model>,
-    /// `(rows, classes that have labels)`.
+    /// `(rows, classes)`.
     probabilities: Array2<f32>,
     best: Vec<Prediction>,
     converged: bool,
@@ -53,17 +57,19 @@ pub struct Written {
 impl Export {
     pub(crate) fn new(snapshot: Snapshot, mut credits: Vec<(RowId, Credit)>) -> Result<Self> {
         let evidence = snapshot.evidence();
-        let labels = evidence.labels();
-        if labels.n_labelled() == 0 {
+        let classes = Vec::from_iter(BTreeSet::from_iter(snapshot.all_labels().map(|it| it.1)));
+        if classes.is_empty() {
             refuse!("there is nothing to export until some objects are labelled");
         }
         let mut session = snapshot.recipe.session(evidence.features, snapshot.seed)?;
-        let fitted = model_of(&mut session, labels.clone())?;
+        let fitted = model_of(&mut session, evidence.labels())?;
+        let labels = evidence.answers();
         drop(session);
         credits.sort_by_key(|&(row, _)| row);
         let mut export = Self {
             snapshot,
             labels,
+            classes,
             credits,
             model: None,
             probabilities: Array2::default((0, 0)),
@@ -77,9 +83,9 @@ impl Export {
                 .iter()
                 .map(|&class| export.name(class).into())
                 .collect();
-            export.probabilities = fitted.probabilities(features)?;
-            export.best =
-                Vec::from_iter(Probabilities::new(classes, export.probabilities.view())?.best());
+            let values = fitted.probabilities(features)?;
+            export.best = Vec::from_iter(Probabilities::new(classes, values.view())?.best());
+            export.probabilities = widened(values, classes, &export.classes);
             export.converged = fitted.converged();
             export.model = Some(Model::from_parts(
                 pool.table().schema.clone(),
@@ -107,8 +113,10 @@ impl Export {
     /// Writes CSV in the pool's order, with the columns `id`, `prediction`, `confidence`,
     /// `p_<class>` for each class that has labels, and `source`, which is `label` or `model`.
     pub fn write_csv(&self, writer: impl Write) -> Result<Written> {
-        let classes = self.labels.class_counts().keys();
-        let of_classes = classes.map(|&class| format!("p_{}", self.name(class)));
+        let of_classes = self
+            .classes
+            .iter()
+            .map(|&class| format!("p_{}", self.name(class)));
         let header = ["id", "prediction", "confidence"].map(String::from);
         let header = header
             .into_iter()
@@ -130,7 +138,7 @@ impl Export {
     }
 
     fn fill<'a>(&self, row: RowId, cells: &'a mut CsvRow) -> &'a mut CsvRow {
-        let classes = self.labels.class_counts().keys();
+        let classes = &self.classes;
         cells.text(self.snapshot.pool.table().ids.get(row.0));
         if let Some(label) = self.labels.get(row) {
             cells.text(self.name(label)).number(1.0);
@@ -214,6 +222,17 @@ impl Export {
     fn name(&self, class: ClassId) -> &str {
         self.snapshot.classes.last_name(class)
     }
+}
+
+/// The `values` of the model's classes, with zeros for the others among `all`.
+fn widened(values: Array2<f32>, of_model: &[ClassId], all: &[ClassId]) -> Array2<f32> {
+    if of_model == all {
+        return values;
+    }
+    let columns = Vec::from_iter(all.iter().map(|class| of_model.binary_search(class).ok()));
+    Array2::from_shape_fn((values.nrows(), all.len()), |(row, at)| {
+        columns[at].map_or(0.0, |column| values[[row, column]])
+    })
 }
 
 fn failed(cause: std::io::Error) -> Error {

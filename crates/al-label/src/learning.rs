@@ -29,8 +29,7 @@ impl Adviser {
     pub fn advise(&mut self, snapshot: &Snapshot, n: usize) -> Result<Round> {
         let evidence = snapshot.evidence();
         let model = model_of(&mut self.0, evidence.labels())?;
-        let asked = Vec::from_iter(evidence.skipped().chain(evidence.open.iter().copied()));
-        let picks = self.0.propose(n, &asked)?;
+        let picks = self.0.propose(n, &evidence.closed())?;
         Ok(Round { picks, model })
     }
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod assess;
+mod counts;
 mod error;
 mod export;
 mod learning;
@@ -9,8 +10,10 @@ mod project;
 mod server;
 mod snapshot;
 mod store;
+mod taxonomy;
 
 pub use assess::{Abundance, Advice, CurvePoint, Interval, Status, Verdict};
+pub use counts::{Basis, Count, CountTable, Counts, SampleCounts};
 pub use error::{Error, Remedy, Result};
 pub use export::{Export, Written};
 pub use project::{Answered, Changes, Conflict, Doubt, Project, ProjectOptions, Question, SKIP};

@@ -25,7 +25,7 @@ pub use conflict::Conflict;
 pub use error::{Error, Result};
 pub use features::{FeaturesReport, write_features};
 pub use images::{Images, Measurement};
-pub use loader::{DataOptions, Dataset, Reading, Scales};
+pub use loader::{DataOptions, Dataset, EmptySample, Examples, Omissions, Reading, Scales};
 pub use model::Model;
 pub use options::{ClassWeight, CouplingKind, Gamma, KernelKind, LearnerKind, ModelOptions, Scale};
 pub use predict::{PredictReport, Predictions};

@@ -11,19 +11,19 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use crate::{Error, Mark, Plot, Point, Series};
 
 /// Plotters rounds to whole units, which makes curves jagged, so a pixel is this many units.
-const PX: i32 = 4;
-const WIDTH: i32 = 560 * PX;
+pub(crate) const PX: i32 = 4;
+pub(crate) const WIDTH: i32 = 560 * PX;
 const CHART_HEIGHT: i32 = 380 * PX;
-const LEGEND_ROW_HEIGHT: i32 = 20 * PX;
-const MARGIN: i32 = 14 * PX;
+pub(crate) const LEGEND_ROW_HEIGHT: i32 = 20 * PX;
+pub(crate) const MARGIN: i32 = 14 * PX;
 const Y_AXIS_WIDTH: i32 = 66 * PX;
 const MAX_TICKS: usize = 11;
 const TITLE_CHARS: usize = 64;
 const NAME_CHARS: usize = 48;
 
-const INK: RGBColor = RGBColor(40, 40, 40);
+pub(crate) const INK: RGBColor = RGBColor(40, 40, 40);
 /// Grey, then the colours of Okabe and Ito.
-const PALETTE: [RGBColor; 8] = [
+pub(crate) const PALETTE: [RGBColor; 8] = [
     RGBColor(110, 110, 110),
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
@@ -34,46 +34,46 @@ const PALETTE: [RGBColor; 8] = [
     RGBColor(0, 0, 0),
 ];
 
-type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(crate) type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Axes = Cartesian2d<RangedCoordf64, RangedCoordf64>;
 
 impl Plot {
     /// The plot as an SVG document, 560 pixels wide.
     pub fn to_svg(&self) -> Result<String, Error> {
-        let legend = self.lay_out_legend();
-        let height = legend
-            .last()
-            .map_or(CHART_HEIGHT, |&(_, (_, y))| y + LEGEND_ROW_HEIGHT);
-        let mut svg = String::new();
-        {
-            let size = (WIDTH.unsigned_abs(), height.unsigned_abs());
-            let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-            canvas.fill(&WHITE)?;
-            self.draw_chart(&canvas)?;
-            for (series, position) in legend {
-                draw_legend_entry(&canvas, series, position)?;
-            }
-            canvas.present()?;
-        }
-        // The view box stays in units, and the size on the page goes back to pixels.
-        let size = |unit| format!(r#"width="{}" height="{}""#, WIDTH / unit, height / unit);
-        Ok(svg.replacen(&size(1), &size(PX), 1))
+        self.draw(Ticks::Plain)
     }
 
-    fn draw_chart(&self, canvas: &Canvas) -> Result<(), Error> {
+    /// Like [`to_svg`](Self::to_svg), with both axes logarithmic. Only positive points are shown.
+    pub fn to_log_svg(&self) -> Result<String, Error> {
+        let mut logs = self.clone();
+        for point in logs.series.iter_mut().flat_map(|it| &mut it.points) {
+            *point = Point {
+                x: point.x.log10(),
+                y: point.y.log10(),
+                interval: (point.interval).map(|(low, high)| (low.log10(), high.log10())),
+            };
+        }
+        logs.draw(Ticks::PowersOfTen)
+    }
+
+    fn draw(&self, ticks: Ticks) -> Result<String, Error> {
+        let named = || self.series.iter().filter(|series| !series.name.is_empty());
+        let (places, height) = lay_out_legend(named().map(|it| &*it.name), CHART_HEIGHT);
+        document(&self.title, height, |canvas| {
+            self.draw_chart(canvas, ticks)?;
+            (named().zip(places)).try_for_each(|(it, place)| draw_legend_entry(canvas, it, place))
+        })
+    }
+
+    fn draw_chart(&self, canvas: &Canvas, ticks: Ticks) -> Result<(), Error> {
         let points = || self.series.iter().flat_map(finite_points);
         let x_range = axis_range(points().map(|point| point.x));
         let y_range = axis_range(points().flat_map(|point| {
             let (low, high) = band(point).unwrap_or((point.y, point.y));
             [point.y, low, high]
         }));
-        let (x_format, y_format) = (tick_format(&x_range), tick_format(&y_range));
-        let centred = font(18).pos(Pos::new(HPos::Center, VPos::Top));
-        canvas.draw_text(
-            &printable(&self.title, TITLE_CHARS),
-            &centred,
-            (WIDTH / 2, MARGIN),
-        )?;
+        let [(x_range, n_x, x_format), (y_range, n_y, y_format)] =
+            [x_range, y_range].map(|range| ticks.axis(range));
         let mut chart = ChartBuilder::on(&canvas.split_vertically(CHART_HEIGHT).0)
             .margin(MARGIN)
             .margin_top(3 * MARGIN)
@@ -85,8 +85,8 @@ impl Plot {
             .configure_mesh()
             .x_desc(printable(&self.x_label, TITLE_CHARS))
             .y_desc(printable(&self.y_label, NAME_CHARS))
-            .x_labels(MAX_TICKS)
-            .y_labels(MAX_TICKS)
+            .x_labels(n_x)
+            .y_labels(n_y)
             .x_label_formatter(&x_format)
             .y_label_formatter(&y_format)
             .label_style(font(15))
@@ -110,23 +110,79 @@ impl Plot {
         }
         Ok(())
     }
+}
 
-    /// Where each named series' entry begins, flowing left to right in rows below the chart.
-    fn lay_out_legend(&self) -> Vec<(&Series, (i32, i32))> {
-        let left = MARGIN + Y_AXIS_WIDTH;
-        let (mut x, mut y) = (left, CHART_HEIGHT);
-        let mut entries = Vec::new();
-        for series in self.series.iter().filter(|series| !series.name.is_empty()) {
-            // The viewer chooses the font, so a generous width for each character has to do.
-            let width = (42 + 7 * series.name.chars().take(NAME_CHARS).count() as i32) * PX;
-            if x > left && x + width > WIDTH {
-                (x, y) = (left, y + LEGEND_ROW_HEIGHT);
+/// What the numbers along an axis stand for.
+#[derive(Clone, Copy)]
+enum Ticks {
+    Plain,
+    PowersOfTen,
+}
+
+type TickFormat = Box<dyn Fn(&f64) -> String>;
+
+impl Ticks {
+    /// The range of an axis that shows `range`, the most ticks that it may have, and their texts.
+    fn axis(self, range: Range<f64>) -> (Range<f64>, usize, TickFormat) {
+        match self {
+            Self::Plain => (range.clone(), MAX_TICKS, Box::new(tick_format(&range))),
+            Self::PowersOfTen => {
+                let whole = range.start.floor()..range.end.ceil();
+                let n_ticks = MAX_TICKS.min((whole.end - whole.start) as usize + 1);
+                let format = |power: &f64| match power.round() as i32 {
+                    power @ -3..=4 => 10_f32.powi(power).to_string(),
+                    power => format!("1e{power}"),
+                };
+                (whole, n_ticks, Box::new(format))
             }
-            entries.push((series, (x, y)));
-            x += width;
         }
-        entries
     }
+}
+
+/// An SVG document of this `height`, with its `title` and whatever `draw` adds.
+pub(crate) fn document(
+    title: &str,
+    height: i32,
+    draw: impl FnOnce(&Canvas) -> Result<(), Error>,
+) -> Result<String, Error> {
+    let mut svg = String::new();
+    {
+        let size = (WIDTH.unsigned_abs(), height.unsigned_abs());
+        let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        canvas.fill(&WHITE)?;
+        let centred = font(18).pos(Pos::new(HPos::Center, VPos::Top));
+        canvas.draw_text(
+            &printable(title, TITLE_CHARS),
+            &centred,
+            (WIDTH / 2, MARGIN),
+        )?;
+        draw(&canvas)?;
+        canvas.present()?;
+    }
+    // The view box stays in units, and the size on the page goes back to pixels.
+    let size = |unit| format!(r#"width="{}" height="{}""#, WIDTH / unit, height / unit);
+    Ok(svg.replacen(&size(1), &size(PX), 1))
+}
+
+/// Where the entry of each of the `names` begins, flowing left to right in rows from `top`, and
+/// where the legend ends.
+pub(crate) fn lay_out_legend<'a>(
+    names: impl Iterator<Item = &'a str>,
+    top: i32,
+) -> (Vec<(i32, i32)>, i32) {
+    let left = MARGIN + Y_AXIS_WIDTH;
+    let (mut x, mut y, mut places) = (left, top, Vec::new());
+    for name in names {
+        // The viewer chooses the font, so a generous width for each character has to do.
+        let width = (42 + 7 * name.chars().take(NAME_CHARS).count() as i32) * PX;
+        if x > left && x + width > WIDTH {
+            (x, y) = (left, y + LEGEND_ROW_HEIGHT);
+        }
+        places.push((x, y));
+        x += width;
+    }
+    let end = places.last().map_or(top, |&(_, y)| y + LEGEND_ROW_HEIGHT);
+    (places, end)
 }
 
 fn draw_band(area: &DrawingArea<SVGBackend, Axes>, series: &Series) -> Result<(), Error> {
@@ -164,12 +220,16 @@ fn draw_legend_entry(canvas: &Canvas, series: &Series, (x, y): (i32, i32)) -> Re
         Mark::Dots | Mark::Rings => vec![(x + 12 * PX, y)],
     };
     draw_marks(canvas, series, sample)?;
+    draw_legend_name(canvas, &series.name, (x, y))
+}
+
+pub(crate) fn draw_legend_name(
+    canvas: &Canvas,
+    name: &str,
+    (x, y): (i32, i32),
+) -> Result<(), Error> {
     let style = font(15).pos(Pos::new(HPos::Left, VPos::Center));
-    Ok(canvas.draw_text(
-        &printable(&series.name, NAME_CHARS),
-        &style,
-        (x + 24 * PX, y),
-    )?)
+    Ok(canvas.draw_text(&printable(name, NAME_CHARS), &style, (x + 24 * PX, y))?)
 }
 
 fn finite_points(series: &Series) -> impl Iterator<Item = &Point> {
@@ -220,7 +280,7 @@ fn tick_format(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
 }
 
 /// `text` cut to fit, without the characters that XML cannot hold. Plotters escapes markup.
-fn printable(text: &str, max_chars: usize) -> String {
+pub(crate) fn printable(text: &str, max_chars: usize) -> String {
     let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     let mut chars = text.chars().map(|c| if is_forbidden(c) { ' ' } else { c });
     let mut shown: String = chars.by_ref().take(max_chars).collect();
@@ -232,7 +292,7 @@ fn colour(series: &Series) -> RGBColor {
     PALETTE[series.colour % PALETTE.len()]
 }
 
-fn font(size: i32) -> TextStyle<'static> {
+pub(crate) fn font(size: i32) -> TextStyle<'static> {
     ("sans-serif", size * PX).into_font().color(&INK)
 }
 
@@ -308,6 +368,27 @@ mod tests {
                 .count(),
             1
         );
+    }
+
+    #[test]
+    fn logarithmic_axes_have_a_tick_at_each_power_of_ten() {
+        let points = [(2.0, 0.02), (50.0, 0.0), (800.0, 0.7)].map(Point::from);
+        let series = Series {
+            name: String::new(),
+            mark: Mark::Line,
+            colour: 1,
+            points: points.into(),
+        };
+        let plot = Plot {
+            series: vec![series],
+            ..Plot::default()
+        };
+        let svg = plot.to_log_svg().unwrap();
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let texts = document.descendants().filter(|node| node.is_text());
+        let texts = texts.map(|node| node.text().unwrap().trim());
+        let ticks = Vec::from_iter(texts.filter(|text| !text.is_empty()));
+        assert_eq!(ticks, ["1", "10", "100", "1000", "0.01", "0.1", "1"]);
     }
 
     #[test]

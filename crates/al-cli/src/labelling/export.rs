@@ -1,14 +1,13 @@
 //! `al export`
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use al_data::{OutputFile, counted, is_ecotaxa_name};
 use al_label::Written;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
-use super::ProjectArgs;
+use super::{ProjectArgs, check_distinct};
 use crate::args::create_output;
 use crate::console::Console;
 
@@ -53,15 +52,11 @@ pub fn run(args: Args, console: &Console) -> Result<()> {
         None if is_ecotaxa_name(&file_name(&args.output).to_lowercase()) => Format::Ecotaxa,
         None => Format::Csv,
     };
-    let mut outputs = [&args.output]
-        .into_iter()
-        .chain(&args.predictions)
-        .chain(&args.model);
-    let mut seen = HashSet::new();
-    ensure!(
-        outputs.all(|path| seen.insert(std::path::absolute(path).ok())),
-        "the table, the predictions and the model need a file each"
-    );
+    check_distinct([
+        Some(&args.output),
+        args.predictions.as_ref(),
+        args.model.as_ref(),
+    ])?;
 
     let mut project = args.project.open(console)?;
     console.show_busy("classifying");

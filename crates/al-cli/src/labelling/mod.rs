@@ -1,14 +1,16 @@
 //! The commands of a labelling project.
 
+mod counts;
 mod export;
 mod sheets;
 mod start;
 mod status;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use al_label::{Project, Remedy};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
 
 use crate::args::count;
@@ -87,10 +89,26 @@ Example:
         name: String,
     },
 
+    /// Print a project's tree of classes, or add to it
+    #[command(after_help = "\
+What it prints is a list for --classes.
+
+Examples:
+  al classes cruise.al
+  al classes cruise.al --add 'Copepoda>Calanoida'")]
+    Classes {
+        #[command(flatten)]
+        project: ProjectArgs,
+        /// Add a class, or move one: PARENT>CLASS puts it under a parent, and CLASS at the top
+        #[arg(long, value_name = "LINEAGE")]
+        add: Vec<String>,
+    },
+
     /// Show accuracy, abundances, and whether to stop labelling
     #[command(after_help = "Example:\n  al status cruise.al")]
     Status(ProjectArgs),
 
+    Counts(counts::Args),
     Export(export::Args),
 }
 
@@ -164,6 +182,14 @@ fn dispatch(command: Command, seed: u64, console: &Console) -> Result<()> {
             let json = json!({ "class": class, "name": name });
             console.result(json, format_args!("{class} is now {name}"))
         }
+        Command::Classes { project, add } => {
+            let mut project = project.open(console)?;
+            add.iter().try_for_each(|it| project.place_class(it))?;
+            let lineages = project.lineages();
+            let lines = Vec::from_iter(lineages.iter().map(|it| it.join(">")));
+            console.result(json!({ "lineages": lineages }), lines.join("\n"))
+        }
+        Command::Counts(args) => counts::run(args, console),
         Command::Status(project) => status::run(project.open(console)?, console),
         Command::Export(args) => export::run(args, console),
     }
@@ -188,6 +214,7 @@ fn words(remedy: Remedy) -> String {
             `al next`"
                 .into()
         }
+        Remedy::AddClass => "correct it, or add it with `al classes --add`".into(),
         Remedy::ListClasses => "`al status` lists them".into(),
     }
 }
@@ -195,13 +222,18 @@ fn words(remedy: Remedy) -> String {
 impl ProjectArgs {
     /// Opens the project, or the one that `al label` made beside the pool of that name.
     fn open(&self, console: &Console) -> Result<Project> {
-        let of_pool = beside(&self.file).ok();
-        let of_pool = of_pool.filter(|it| Project::is_at(it) && !Project::is_at(&self.file));
-        let (file, author) = (of_pool.as_ref().unwrap_or(&self.file), &self.author.name);
+        let (file, author) = (project_of(&self.file), &self.author.name);
         let project = Project::open_as(file, author.as_deref(), &|it| console.show(it))?;
         tell_of_opening(&project, console);
         Ok(project)
     }
+}
+
+/// The project that is beside the pool at `path`, if there is one, and otherwise `path`.
+fn project_of(path: &Path) -> PathBuf {
+    let of_pool = beside(path).ok();
+    let of_pool = of_pool.filter(|it| Project::is_at(it) && !Project::is_at(path));
+    of_pool.unwrap_or_else(|| path.to_owned())
 }
 
 fn tell_of_opening(project: &Project, console: &Console) {
@@ -221,6 +253,19 @@ fn beside(pool: &Path) -> Result<PathBuf> {
     let mut name = named.file_name().unwrap_or("pool".as_ref()).to_owned();
     name.push(".al");
     Ok(named.with_file_name(name))
+}
+
+fn check_distinct(outputs: [Option<&PathBuf>; 3]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for path in outputs.into_iter().flatten() {
+        let is_new = seen.insert(std::path::absolute(path).ok());
+        ensure!(
+            is_new,
+            "{} is named twice, but the outputs need a file each",
+            path.display()
+        );
+    }
+    Ok(())
 }
 
 fn progress(project: &Project) -> String {

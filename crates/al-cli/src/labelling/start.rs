@@ -7,8 +7,8 @@ use al_label::{Changes, Project, ProjectOptions, Server};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{AuthorArgs, beside, progress, tell_of_opening};
-use crate::args::DataArgs;
+use super::{AuthorArgs, beside, progress, project_of, tell_of_opening};
+use crate::args::{DataArgs, positive};
 use crate::console::Console;
 
 /// Label on a web page, in a new project or where you left off
@@ -30,12 +30,14 @@ pub struct LabelArgs {
     setup: SetupArgs,
 }
 
-/// Create a labelling project, or tell one where its pool has moved
+/// Create a labelling project, or change one: where its pool is, its classes or its volumes
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   al init images/ --project cruise.al
-  al init particles.csv --project particles.al --label species")]
+  al init particles.csv --project particles.al --label species
+  al init raw/ --project 2026.al --from 2025.al --classes classes.txt
+  al init cruise.al --volumes volumes.csv --pixel-um 0.36")]
 pub struct InitArgs {
     /// A folder of images, a table or an EcoTaxa export
     pool: PathBuf,
@@ -65,6 +67,22 @@ struct SetupArgs {
     /// The column with the path of each object's image
     #[arg(long, value_name = "COL")]
     image: Option<String>,
+
+    /// The classes, one on each line, as CLASS or PARENT>CLASS; any other answer is then an error
+    #[arg(long, value_name = "FILE")]
+    classes: Option<PathBuf>,
+
+    /// An earlier project or model, whose labels teach the model and count nowhere
+    #[arg(long, value_name = "PROJECT|MODEL")]
+    from: Option<PathBuf>,
+
+    /// A table with the columns sample and volume_ml: the water that was imaged [default: the pool's]
+    #[arg(long, value_name = "FILE")]
+    volumes: Option<PathBuf>,
+
+    /// The side of a pixel, in micrometres [default: the pool's]
+    #[arg(long, value_name = "X", value_parser = positive)]
+    pixel_um: Option<f64>,
 
     /// Go on although it is unclear which row is which object; labels follow content that has moved
     #[arg(long)]
@@ -118,6 +136,10 @@ impl SetupArgs {
             seed,
             show: self.show,
             image: self.image,
+            classes: self.classes,
+            from: self.from.as_deref().map(project_of),
+            volumes: self.volumes,
+            pixel_um: self.pixel_um,
             author: self.author.name,
             changes: match self.accept_changes {
                 true => Changes::Accept,

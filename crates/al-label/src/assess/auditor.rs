@@ -1,5 +1,7 @@
 //! What the audit sample says of the objects that nobody has looked at.
 
+use std::collections::BTreeSet;
+
 use al_loop::ClassId;
 
 use super::folds::{CrossFit, Stage};
@@ -19,6 +21,8 @@ const HANDICAP_PER_CHURN: f64 = 0.25;
 pub(super) struct Auditor<'a> {
     pub observations: &'a [Observation],
     pub fit: &'a CrossFit,
+    /// The answers that cannot say whether a prediction is right.
+    pub unsure: &'a BTreeSet<ClassId>,
     pub n_left: usize,
     pub n_audited: usize,
 }
@@ -35,12 +39,17 @@ impl Auditor<'_> {
             .collect()
     }
 
+    fn definite(&self, answer: Option<ClassId>) -> Option<ClassId> {
+        answer.filter(|class| !self.unsure.contains(class))
+    }
+
     fn has_sample(&self) -> bool {
         self.n_audited > 0 && self.n_left > 0
     }
 
     pub fn point(&self, stage: &Stage) -> Option<CurvePoint> {
-        let right = self.tally(|index, answer| Some(stage.predictions[index] == Some(answer?)));
+        let right = self
+            .tally(|index, answer| Some(stage.predictions[index] == Some(self.definite(answer)?)));
         let handicap = HANDICAP_PER_CHURN * self.fit.churn.unwrap_or(0.0);
         let is_known =
             right.n_sampled() >= FEWEST_FOR_ACCURACY && right.n_effective() >= FEWEST_EFFECTIVE;
@@ -59,7 +68,7 @@ impl Auditor<'_> {
         };
         let only = |right: &Stage, wrong: &Stage| {
             let tally = self.tally(|index, answer| {
-                let class = Some(answer?);
+                let class = Some(self.definite(answer)?);
                 Some(right.predictions[index] == class && wrong.predictions[index] != class)
             });
             tally.rate(0.0)
@@ -100,6 +109,7 @@ mod tests {
             let auditor = Auditor {
                 observations: &observations,
                 fit: &fit,
+                unsure: &BTreeSet::new(),
                 n_left: 10,
                 n_audited: 50,
             };

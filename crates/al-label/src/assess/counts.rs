@@ -4,9 +4,10 @@
 //! summed probabilities, and the held-out answers move it only as far as their evidence goes. The
 //! constants were chosen on simulated projects on thirteen tables; see `docs/estimates.md`.
 
-use al_loop::Probabilities;
+use al_loop::{ClassId, Probabilities};
 use ndarray::{Array1, ArrayView1};
 
+use super::columns::Columns;
 use super::evidence::{Observation, Weight};
 use super::folds::CrossFit;
 use super::interval::Interval;
@@ -23,13 +24,13 @@ const LUCK: f64 = 0.375;
 /// A count's variance allows for errors this many times the usual, since some classes are worse.
 const CAUTION: f64 = 1.75;
 /// The standard normal quantile of a 95% interval.
-const Z: f64 = 1.96;
+pub(super) const Z: f64 = 1.96;
 
-/// A model's opinion of a set of objects, summed by class number.
+/// A model's opinion of a set of objects, summed for each of the [`Columns`].
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Sums {
     pub n_objects: usize,
-    /// How many have the class as their most probable.
+    /// How many a person would give the class, if the most probable were always right.
     pub predicted: Array1<f64>,
     /// The sum of `p`.
     pub probability: Array1<f64>,
@@ -39,45 +40,65 @@ pub(super) struct Sums {
 
 impl Sums {
     /// The sums for `n_objects`, before any probability is added.
-    pub fn new(n_objects: usize, n_class_numbers: usize) -> Self {
+    pub fn new(n_objects: usize, columns: &Columns) -> Self {
         Self {
             n_objects,
-            predicted: Array1::zeros(n_class_numbers),
-            probability: Array1::zeros(n_class_numbers),
-            doubt: Array1::zeros(n_class_numbers),
+            predicted: Array1::zeros(columns.len()),
+            probability: Array1::zeros(columns.len()),
+            doubt: Array1::zeros(columns.len()),
         }
     }
 
-    pub fn add(&mut self, probabilities: Probabilities) {
-        for best in probabilities.best() {
-            self.predicted[best.class.0] += 1.0;
+    pub fn add(&mut self, probabilities: Probabilities, columns: &Columns) {
+        let mut n_best = vec![0.0; columns.n_classes()];
+        (probabilities.best()).for_each(|best| n_best[best.class.0] += 1.0);
+        for (class, n) in (0..).map(ClassId).zip(n_best).filter(|it| it.1 > 0.0) {
+            self.predicted
+                .scaled_add(n, &columns.answers([(class, 1.0)]));
         }
         for row in probabilities.values().rows() {
-            for (class, &p) in probabilities.classes().iter().zip(row) {
-                let p = f64::from(p).min(1.0);
-                self.probability[class.0] += p;
-                self.doubt[class.0] += p * (1.0 - p);
-            }
+            let values = row.iter().map(|&p| f64::from(p));
+            let chances = columns.answers(probabilities.classes().iter().copied().zip(values));
+            self.probability += &chances;
+            (self.doubt).zip_mut_with(&chances, |doubt, &p| *doubt += doubt_of(p));
         }
     }
 }
 
-/// By class number, how many of the objects of `sums` would get that label.
+/// The variance of an event that has the probability `p`, which rounding may have taken past 1.
+pub(super) fn doubt_of(p: f64) -> f64 {
+    (p * (1.0 - p)).max(0.0)
+}
+
+/// What the unanswered objects are.
+pub(super) struct Estimate {
+    /// For each column, how many of them would get that label.
+    pub counts: Vec<Interval>,
+    /// How far probabilities are to be believed, from 0 to 1.
+    pub trust: f64,
+}
+
+/// What the objects of `sums` are.
 ///
-/// `skipped` is the share of them that would get none. The values add up to the rest.
+/// `skipped` is the share of them that would get no label. The classes' values add up to the rest.
 pub(super) fn estimate(
     sums: &Sums,
     observations: &[Observation],
     fit: &CrossFit,
+    columns: &Columns,
     skipped: Interval,
-) -> Vec<Interval> {
+) -> Estimate {
     let n_objects = sums.n_objects as f64;
-    let held_out = HeldOut { observations, fit };
+    let held_out = HeldOut {
+        observations,
+        fit,
+        columns,
+    };
     let (trust, told) = (held_out.trust(), 1.0 - skipped.value);
     let gap = &sums.probability - &sums.predicted;
     let summed = &sums.predicted + trust * &gap;
-    let adjusted = &summed + trust * held_out.bias(sums.doubt.sum());
-    let start = rescaled(adjusted, told * n_objects);
+    let adjusted = &summed + trust * held_out.bias(columns.total(&sums.doubt));
+    let start = rescaled(adjusted, told * n_objects, columns);
 
     let audit = held_out.audit(trust, told, n_objects);
     let shifts = told * summed + &audit.correction - &start;
@@ -105,8 +126,11 @@ pub(super) fn estimate(
             high: (value + reach).min(n_objects),
         }
     };
-    let values = rescaled(values, told * n_objects);
-    values.iter().zip(&variances).map(interval).collect()
+    let values = rescaled(values, told * n_objects, columns);
+    Estimate {
+        counts: values.iter().zip(&variances).map(interval).collect(),
+        trust,
+    }
 }
 
 /// The usual squared error of a count from the model alone. Its terms stand for the luck of which
@@ -117,15 +141,15 @@ fn usual_variance(doubt: f64, gap: f64, objects_per_label: f64) -> f64 {
 
 /// The `h` for which `h² = Z² (variance + per_error h)`. As in Wilson's interval, being wrong by
 /// `h` objects brings a variance of its own, which protects a class that seems certain.
-fn half_width(variance: f64, per_error: f64) -> f64 {
+pub(super) fn half_width(variance: f64, per_error: f64) -> f64 {
     let half = Z * Z * per_error / 2.0;
     half + (half * half + Z * Z * variance).sqrt()
 }
 
 /// `counts` without their negative parts, and in the same proportions but adding up to `total`.
-fn rescaled(counts: Array1<f64>, total: f64) -> Array1<f64> {
-    let counts = counts.mapv(|count| count.max(0.0));
-    match counts.sum() {
+fn rescaled(counts: Array1<f64>, total: f64, columns: &Columns) -> Array1<f64> {
+    let counts = columns.totalled(counts.mapv(|count| count.max(0.0)));
+    match columns.total(&counts) {
         0.0 => counts,
         sum => counts * (total / sum),
     }
@@ -135,6 +159,7 @@ fn rescaled(counts: Array1<f64>, total: f64) -> Array1<f64> {
 struct HeldOut<'a> {
     observations: &'a [Observation],
     fit: &'a CrossFit,
+    columns: &'a Columns,
 }
 
 /// What the audit alone says of the error of each class's count.
@@ -156,6 +181,10 @@ impl HeldOut<'_> {
             .filter_map(|(seen, (best, row))| Some((seen, best.as_ref()?.0, row)))
     }
 
+    fn answers(&self, row: ArrayView1<f32>) -> Array1<f64> {
+        (self.columns).answers((0..).map(ClassId).zip(row.iter().map(|&p| f64::from(p))))
+    }
+
     /// How far to go from counting predictions (0) to summing probabilities (1): the share of the
     /// errors that the probabilities foretell which the audit has found.
     ///
@@ -164,7 +193,7 @@ impl HeldOut<'_> {
     fn trust(&self) -> f64 {
         let (mut found, mut foretold) = (-CHANCE_ERRORS, 0.0);
         for (seen, best, row) in self.scored() {
-            if let Some(class) = seen.class {
+            if let Some(class) = seen.class.filter(|&it| !self.columns.is_unsure(it)) {
                 found += seen.weight.signed() * f64::from(class.0 != best);
                 foretold += seen.weight.signed() * f64::from(1.0 - row[best]);
             }
@@ -173,18 +202,18 @@ impl HeldOut<'_> {
     }
 
     /// How many more objects each class has than its probabilities say, in a set with this
-    /// `total_doubt`. All labels take part: they were chosen for their doubt, so each stands for
-    /// as much of the set's doubt as it has of the labels'.
+    /// `total_doubt`. All labels that were asked for take part: they were chosen for their doubt, so
+    /// each stands for as much of the set's doubt as it has of the labels'. Those that a person
+    /// picked out may have been picked for their class.
     fn bias(&self, total_doubt: f64) -> Array1<f64> {
-        let mut residuals = Array1::zeros(self.fit.probabilities.ncols());
+        let mut residuals = Array1::zeros(self.columns.len());
         // The doubt of one coin toss keeps a few sure labels from standing for the whole set.
         let mut doubt = 0.5;
         for (seen, _, row) in self.scored() {
-            if let Some(class) = seen.class {
-                let row = row.mapv(f64::from);
-                doubt += 1.0 - row.dot(&row);
-                residuals -= &row;
-                residuals[class.0] += 1.0;
+            if let Some(class) = seen.class.filter(|_| !seen.is_chosen) {
+                let chances = self.answers(row);
+                doubt += self.columns.total(&chances.mapv(doubt_of));
+                residuals += &(self.columns.one(class) - chances);
             }
         }
         residuals * (RESIDUAL_SHARE * total_doubt / doubt)
@@ -193,13 +222,13 @@ impl HeldOut<'_> {
     /// Compares the audit's answers with probabilities that are given this `trust`, where a person
     /// can tell the share `told` of `n_objects`.
     fn audit(&self, trust: f64, told: f64, n_objects: f64) -> Audited {
-        let zeros = || Array1::<f64>::zeros(self.fit.probabilities.ncols());
+        let zeros = || Array1::<f64>::zeros(self.columns.len());
         let (mut sum, mut squares, mut n_sampled, mut n_effective) = (zeros(), zeros(), 0.0, 0.0);
         for (seen, best, row) in self.scored() {
-            let mut residual = row.mapv(|p| -told * trust * f64::from(p));
-            residual[best] -= told * (1.0 - trust);
+            let hard = self.columns.answers([(ClassId(best), 1.0)]);
+            let mut residual = -told * (trust * self.answers(row) + (1.0 - trust) * hard);
             if let Some(class) = seen.class {
-                residual[class.0] += 1.0;
+                residual += &self.columns.one(class);
             }
             sum.scaled_add(seen.weight.signed(), &residual);
             n_effective += seen.weight.signed();
@@ -221,7 +250,6 @@ impl HeldOut<'_> {
 
 #[cfg(test)]
 mod tests {
-    use al_loop::ClassId;
     use ndarray::{Array2, array};
     use rand::{Rng, SeedableRng};
     use rand_chacha::ChaCha8Rng;
@@ -234,8 +262,12 @@ mod tests {
     }
 
     fn sums_of(first: &[f32]) -> Sums {
-        let mut sums = Sums::new(first.len(), 2);
-        sums.add(Probabilities::new(&[ClassId(0), ClassId(1)], both(first).view()).unwrap());
+        let mut sums = Sums::new(first.len(), &Columns::flat(2));
+        let (classes, values) = ([ClassId(0), ClassId(1)], both(first));
+        sums.add(
+            Probabilities::new(&classes, values.view()).unwrap(),
+            &Columns::flat(2),
+        );
         sums
     }
 
@@ -251,8 +283,10 @@ mod tests {
             &sums_of(&[p; 10_000]),
             &audit,
             &fit,
+            &Columns::flat(2),
             Interval { value, low, high },
         )
+        .counts
     }
 
     #[test]
@@ -323,7 +357,8 @@ mod tests {
                 let said = Vec::from_iter(logits.iter().map(|it| sigmoid(stretch * it + shift)));
                 let audit = Observation::sample(classes[..200].iter().copied().map(Some));
                 let (sums, fit) = (sums_of(&said[200..]), CrossFit::of(both(&said[..200])));
-                let count = estimate(&sums, &audit, &fit, Interval::ZERO)[1];
+                let count =
+                    estimate(&sums, &audit, &fit, &Columns::flat(2), Interval::ZERO).counts[1];
                 let truth = classes[200..].iter().sum::<usize>() as f64;
                 error += (count.value - truth).abs();
                 raw_error += (sums.predicted[1] - truth).abs();

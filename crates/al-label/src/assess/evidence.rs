@@ -1,15 +1,24 @@
 //! What an assessment is made from: features and answers, and nothing of where they are kept.
 
+use std::collections::BTreeSet;
+
 use al_loop::{ClassId, Labels, Recipe, RowId};
 use ndarray::ArrayView2;
 
+use crate::taxonomy::Tree;
+
 pub(crate) struct Evidence<'a> {
-    /// `(rows, features)`, as learners see them.
+    /// `(rows, features)`, as learners see them: the pool's rows, and then those of earlier work.
     pub features: ArrayView2<'a, f32>,
+    /// The class of each of those last rows.
+    pub earlier: &'a [ClassId],
     pub recipe: &'a Recipe,
     pub seed: u64,
     /// Every class, by rising number. The numbers may have gaps.
     pub classes: Vec<(ClassId, &'a str)>,
+    pub tree: &'a Tree,
+    /// The parents whose labels mean "unsure which", and which no model learns.
+    pub unsure: &'a BTreeSet<ClassId>,
     /// In the order of answering.
     pub observations: &'a [Observation],
     /// The rows that are out for labelling.
@@ -23,6 +32,8 @@ pub(crate) struct Observation {
     /// `None` if the person could not tell.
     pub class: Option<ClassId>,
     pub is_audit: bool,
+    /// Whether a person picked it out, in bulk or by a search, perhaps for its class.
+    pub is_chosen: bool,
     pub weight: Weight,
 }
 
@@ -45,8 +56,9 @@ impl Weight {
 }
 
 impl Evidence<'_> {
+    /// The size of the pool.
     pub fn n_rows(&self) -> usize {
-        self.features.nrows()
+        self.features.nrows() - self.earlier.len()
     }
 
     /// One more than the highest class number.
@@ -54,15 +66,36 @@ impl Evidence<'_> {
         self.classes.last().map_or(0, |(class, _)| class.0 + 1)
     }
 
-    /// The label state that has all answers.
+    /// The pool's labels, as they were given.
+    pub fn answers(&self) -> Labels {
+        let labelled = (self.observations.iter()).filter_map(|seen| Some((seen.row, seen.class?)));
+        Labels::from_ordered(self.n_rows(), labelled).expect("each row is observed once")
+    }
+
+    /// What a learner is trained on, over all the rows of `features`.
     pub fn labels(&self) -> Labels {
         self.labels_of(self.observations)
     }
 
-    /// The label state that has only these, in this order.
+    /// What it would be trained on if there were only these answers, in this order.
     pub fn labels_of<'a>(&self, observations: impl IntoIterator<Item = &'a Observation>) -> Labels {
-        let labelled = (observations.into_iter()).filter_map(|seen| Some((seen.row, seen.class?)));
-        Labels::from_ordered(self.n_rows(), labelled).expect("each row is observed once")
+        let earlier = (self.n_rows()..)
+            .map(RowId)
+            .zip(self.earlier.iter().copied());
+        let own = (observations.into_iter()).filter_map(|seen| Some((seen.row, seen.class?)));
+        let learnt = earlier.chain(own).filter(|it| !self.unsure.contains(&it.1));
+        Labels::from_ordered(self.features.nrows(), learnt).expect("each row is observed once")
+    }
+
+    /// The rows that a learner has no label for, and that nobody should be asked about.
+    pub fn closed(&self) -> Vec<RowId> {
+        let earlier = (self.n_rows()..)
+            .map(RowId)
+            .zip(self.earlier.iter().copied().map(Some));
+        let own = self.observations.iter().map(|seen| (seen.row, seen.class));
+        let unlearnt = (earlier.chain(own))
+            .filter(|(_, class)| class.is_none_or(|class| self.unsure.contains(&class)));
+        (unlearnt.map(|it| it.0).chain(self.open.iter().copied())).collect()
     }
 
     /// The rows with neither a label nor a skip.
@@ -91,6 +124,7 @@ impl Observation {
             row: RowId(row),
             class: class.map(ClassId),
             is_audit: true,
+            is_chosen: false,
             weight: Weight::Sampled,
         };
         answers.into_iter().enumerate().map(observe).collect()

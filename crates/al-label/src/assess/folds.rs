@@ -40,9 +40,32 @@ struct Scores {
 }
 
 impl CrossFit {
+    /// With the stages of the learning curve.
     pub fn new(evidence: &Evidence) -> Result<Self> {
+        Self::halving(evidence, N_HALVINGS)
+    }
+
+    /// With the last stage alone.
+    pub fn without_curve(evidence: &Evidence) -> Result<Self> {
+        Self::halving(evidence, 0)
+    }
+
+    /// For when nothing depends on the answers' scores.
+    pub fn unscored(evidence: &Evidence) -> Self {
+        let stage = Stage {
+            n_labelled: 0,
+            predictions: Vec::new(),
+        };
+        Self {
+            stages: vec![stage],
+            probabilities: Array2::zeros((0, evidence.n_class_numbers())),
+            churn: None,
+        }
+    }
+
+    fn halving(evidence: &Evidence, n_halvings: u32) -> Result<Self> {
         let n_observations = evidence.observations.len();
-        let sizes = stage_sizes(n_observations - evidence.skipped().count());
+        let sizes = stage_sizes(n_observations - evidence.skipped().count(), n_halvings);
         let rows = Vec::from_iter(evidence.observations.iter().map(|seen| seen.row.0));
         let groups = originals(evidence.features.select(Axis(0), &rows).view());
         let folds = Folds::in_turn(&groups, N_FOLDS);
@@ -93,8 +116,8 @@ impl CrossFit {
     }
 }
 
-fn stage_sizes(n_labelled: usize) -> Vec<usize> {
-    let halved = (1..=N_HALVINGS).rev().map(|times| n_labelled >> times);
+fn stage_sizes(n_labelled: usize, n_halvings: u32) -> Vec<usize> {
+    let halved = (1..=n_halvings).rev().map(|times| n_labelled >> times);
     let halved = halved.filter(|&size| size >= FEWEST_LABELS);
     halved.chain([n_labelled]).collect()
 }
@@ -135,7 +158,7 @@ impl Scores {
             }
             session.set_labels(labels)?;
             let model = session.model()?;
-            let is_compared = stage + 2 >= sizes.len() && probes.nrows() > 0;
+            let is_compared = sizes.len() > 1 && stage + 2 >= sizes.len() && probes.nrows() > 0;
             let probes = is_compared.then(|| model.predict(probes.view()));
             let probes = probes.transpose()?.into_iter().flatten();
             Ok(Some(Self {

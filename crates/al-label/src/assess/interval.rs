@@ -20,7 +20,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    pub(super) const ZERO: Self = Self {
+    pub(crate) const ZERO: Self = Self {
         value: 0.0,
         low: 0.0,
         high: 0.0,
@@ -38,7 +38,7 @@ impl Interval {
     }
 
     /// The count of `n_known` objects and `scale` times this many more, with whole ends.
-    pub(super) fn count(self, n_known: usize, scale: f64) -> Self {
+    pub(crate) fn count(self, n_known: usize, scale: f64) -> Self {
         let objects = |part: f64| n_known as f64 + scale * part;
         Self {
             value: objects(self.value),

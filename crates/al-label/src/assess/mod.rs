@@ -1,33 +1,33 @@
 //! Accuracy, abundances, advice and doubtful labels. `docs/estimates.md` gives the methods.
 //!
-//! [`CrossFit`] scores each answer by a model that never saw it, and [`Sums`] holds what the model
-//! of all labels makes of the other objects. Everything else is arithmetic on those two.
+//! [`CrossFit`] scores each answer by a model that never saw it, and a [`Census`] holds what the
+//! model of all labels makes of the other objects. Everything else is arithmetic on those two.
 
 mod advice;
 mod auditor;
+mod census;
+mod columns;
 mod counts;
 mod evidence;
 mod folds;
 mod interval;
 mod objections;
+mod samples;
 
-use al_loop::{ClassId, Labels, Probabilities, RowId};
-use ndarray::{Array1, Axis};
+use al_loop::{ClassId, Labels};
 use serde::Serialize;
 
 pub use advice::{Advice, Verdict};
+pub(crate) use census::Census;
+pub(crate) use columns::Columns;
 pub(crate) use evidence::{Evidence, Observation, Weight};
 pub use interval::Interval;
 pub(crate) use objections::Objection;
+pub(crate) use samples::{Object, SampleEstimate};
 
 use crate::Result;
 use advice::Signs;
-use auditor::Auditor;
-use counts::Sums;
 use folds::CrossFit;
-
-/// The pool is scored so many rows at a time, so that its probabilities are never all in memory.
-const ROWS_AT_ONCE: usize = 8192;
 
 /// Where a project stands.
 #[derive(Clone, Debug, Serialize)]
@@ -52,7 +52,8 @@ pub struct Status {
     pub curve: Vec<CurvePoint>,
     /// Whether to go on.
     pub advice: Advice,
-    /// Every class, the most abundant first.
+    /// Every class, the most abundant first. A parent has only the objects that are in none of its
+    /// children, and is left out if there is no sign of any.
     pub classes: Vec<Abundance>,
     /// The number of objects that a person would skip, if any has been. They are in no class's
     /// corrected count.
@@ -87,57 +88,28 @@ pub struct Abundance {
 
 pub(crate) struct Assessment {
     pub status: Status,
+    pub census: Census,
     /// The likeliest mistake first.
     pub objections: Vec<Objection>,
 }
 
 impl Evidence<'_> {
     pub fn assess(&self) -> Result<Assessment> {
-        let (fit, sums) = rayon::join(|| CrossFit::new(self), || self.sums());
-        let (fit, [unanswered, skipped]) = (fit?, sums?);
+        let (fit, census) = rayon::join(|| CrossFit::new(self), || Census::unaudited(self));
+        let fit = fit?;
+        let census = census?.audited(self, &fit);
         Ok(Assessment {
-            status: self.status(&fit, &unanswered, &skipped),
-            objections: objections::objections(self.observations, &self.classes, &fit),
+            status: self.status(&fit, &census),
+            objections: objections::objections(self.observations, &self.classes, self.tree, &fit),
+            census,
         })
     }
 
-    /// What the model of all labels makes of the unanswered objects, and of the skipped ones.
-    fn sums(&self) -> Result<[Sums; 2]> {
-        let labels = self.labels();
-        let is_needed = (1..self.n_rows()).contains(&labels.n_labelled());
-        let model = is_needed.then(|| self.recipe.fit(self.features, labels, self.seed));
-        let model = model.transpose()?;
-        let sum = |rows: Vec<RowId>| -> Result<Sums> {
-            let mut sums = Sums::new(rows.len(), self.n_class_numbers());
-            let Some(model) = &model else { return Ok(sums) };
-            for rows in rows.chunks(ROWS_AT_ONCE) {
-                let rows = Vec::from_iter(rows.iter().map(|row| row.0));
-                let values = model.probabilities(self.features.select(Axis(0), &rows).view())?;
-                sums.add(Probabilities::new(model.classes(), values.view())?);
-            }
-            Ok(sums)
-        };
-        Ok([sum(self.unanswered())?, sum(self.skipped().collect())?])
-    }
-
-    fn status(&self, fit: &CrossFit, sums: &Sums, of_skipped: &Sums) -> Status {
-        let (labels, seen) = (self.labels(), || self.observations.iter());
-        let auditor = Auditor {
-            observations: self.observations,
-            fit,
-            n_left: sums.n_objects,
-            n_audited: seen().filter(|it| it.weight == Weight::Sampled).count(),
-        };
-        let has_a_choice = labels.class_counts().len() > 1;
-        let can_count = auditor.n_audited > 0 || auditor.n_left == 0;
-        let skipped = auditor.skipped().filter(|_| can_count);
-        let unlabelled = can_count.then(|| {
-            let skipped = skipped.unwrap_or(Interval::ZERO);
-            counts::estimate(sums, self.observations, fit, skipped)
-        });
-        // An export gives skipped objects a class too, and gives none while there is only one.
-        let predicted = (&sums.predicted + &of_skipped.predicted) * f64::from(has_a_choice);
-        let classes = self.abundances(&labels, &predicted, unlabelled.as_deref());
+    fn status(&self, fit: &CrossFit, census: &Census) -> Status {
+        let (labels, seen) = (self.answers(), || self.observations.iter());
+        let auditor = self.auditor(fit);
+        let has_a_choice = self.labels().class_counts().len() > 1;
+        let classes = self.abundances(&labels, census);
         let stages = fit.stages.iter().filter(|_| has_a_choice);
         let curve: Vec<_> = stages.filter_map(|stage| auditor.point(stage)).collect();
         let signs = Signs {
@@ -161,29 +133,26 @@ impl Evidence<'_> {
             curve,
             advice: signs.advice(),
             classes,
-            unclear: skipped.map(|share| share.count(n_skipped, auditor.n_left as f64)),
+            unclear: (census.skipped).map(|share| share.count(n_skipped, auditor.n_left as f64)),
             unseen_at_most: auditor.unseen_at_most(),
         }
     }
 
     /// Every class's counts, the most abundant first.
-    fn abundances(
-        &self,
-        labels: &Labels,
-        predicted: &Array1<f64>,
-        unlabelled: Option<&[Interval]>,
-    ) -> Vec<Abundance> {
+    fn abundances(&self, labels: &Labels, census: &Census) -> Vec<Abundance> {
+        let unlabelled = census.estimate.as_ref().map(|estimate| &estimate.counts);
         let abundance = |&(class, name): &(ClassId, &str)| {
             let n_labelled = labels.class_counts().get(&class).copied().unwrap_or(0);
-            Abundance {
+            let abundance = Abundance {
                 name: name.into(),
                 n_labelled,
-                n_raw: n_labelled + predicted[class.0] as usize,
+                n_raw: n_labelled + census.n_predicted[class.0],
                 corrected: unlabelled.map(|counts| counts[class.0].count(n_labelled, 1.0)),
-            }
+            };
+            (abundance.n_raw > 0 || !self.tree.has_children(class)).then_some(abundance)
         };
         let size = |it: &Abundance| it.corrected.map_or(it.n_raw as f64, |count| count.value);
-        let mut classes: Vec<_> = self.classes.iter().map(abundance).collect();
+        let mut classes: Vec<_> = self.classes.iter().filter_map(abundance).collect();
         classes.sort_by(|a, b| size(b).total_cmp(&size(a)));
         classes
     }

@@ -4,6 +4,7 @@ use al_loop::ClassId;
 
 use super::evidence::Observation;
 use super::folds::CrossFit;
+use crate::taxonomy::Tree;
 
 /// Chosen labels lie between classes, so the model disagrees with a third of the right ones. It
 /// objects only where it gives the label less than this probability.
@@ -33,6 +34,7 @@ pub(crate) struct Objection {
 pub(super) fn objections(
     observations: &[Observation],
     classes: &[(ClassId, &str)],
+    tree: &Tree,
     fit: &CrossFit,
 ) -> Vec<Objection> {
     let labels =
@@ -48,10 +50,15 @@ pub(super) fn objections(
         }
     }
 
-    let support = |at: usize, given: ClassId| fit.probabilities[[at, given.0]];
+    // A class is no mistake for one of its own children.
+    let support = |at: usize, given: ClassId| -> f32 {
+        let within = classes.iter().filter(|it| tree.is_within(it.0, given));
+        within.map(|it| fit.probabilities[[at, it.0.0]]).sum()
+    };
     let (mut mistyped, mut unlikely) = (Vec::new(), Vec::new());
     for (at, given) in labels() {
-        let Some(predicted) = fit.last().predictions[at].filter(|&class| class != given) else {
+        let Some(predicted) = fit.last().predictions[at].filter(|&it| !tree.is_within(it, given))
+        else {
             continue;
         };
         if let Some(meant) = meant[given.0] {
@@ -60,7 +67,8 @@ pub(super) fn objections(
             unlikely.push((at, given, predicted));
         }
     }
-    unlikely.sort_by(|a, b| support(a.0, a.1).total_cmp(&support(b.0, b.1)));
+    // The bits of positive numbers are in the numbers' order.
+    unlikely.sort_by_cached_key(|it| support(it.0, it.1).abs().to_bits());
     unlikely.truncate(FEWEST_KEPT.max((MAX_SHARE * labels().count() as f64) as usize));
     let objection = |(rank, (observation, given, predicted))| Objection {
         observation,
@@ -102,7 +110,7 @@ mod tests {
         let observations = Observation::sample(labels.iter().map(|it| Some(it.0)));
         let fit = CrossFit::of(Array2::from(Vec::from_iter(labels.iter().map(|it| it.1))));
         let classes = Vec::from_iter((0..).map(ClassId).zip(["copepod", "diatom", third_name]));
-        let found = objections(&observations, &classes, &fit).into_iter();
+        let found = objections(&observations, &classes, &Tree::default(), &fit).into_iter();
         found.map(|it| (it.observation, it.predicted.0)).collect()
     }
 

@@ -10,11 +10,13 @@ use std::sync::{Arc, OnceLock};
 
 use al_data::{AnnotationStatus, Label, ReadOptions, Role, Scaler, Table};
 use al_loop::{RowId, Storage};
-use al_model::{DataOptions, Dataset, Images, Observer, Reading, Scale, Store};
-use ndarray::{Array2, ArrayView2};
+use al_model::{DataOptions, Dataset, Examples, Images, Observer, Reading, Scale, Scales, Store};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::store::Inheritance;
+use crate::taxonomy::Lineages;
+use crate::{Error, Result};
 pub(crate) use columns::{Display, saved_form};
 pub(crate) use place::{Location, folder_of, with_suffix};
 
@@ -29,6 +31,10 @@ pub(crate) struct LoadedPool {
     /// The columns that the user has asked to see.
     shown: Vec<usize>,
     images: Option<Arc<Images>>,
+    /// Rows from earlier work, which learners see after the pool's own.
+    earlier: Option<Arc<Inheritance>>,
+    lineages: Lineages,
+    scales: OnceLock<Scales>,
     scaled: OnceLock<(Option<Scaler>, Array2<f32>)>,
 }
 
@@ -46,17 +52,25 @@ pub(crate) enum Naming {
 }
 
 impl LoadedPool {
-    /// Reads the pool of the new `project`, and settles what `asked` leaves open.
+    /// Reads the pool of the new `project`, and settles what `asked` leaves open. It also gives
+    /// any `earlier` examples in the pool's features.
     pub fn first(
         path: &Path,
         asked: &DataOptions,
+        earlier: Option<&Examples>,
         project: &Path,
         observer: Observer,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Array2<f32>)> {
         let options = loading(asked, project);
-        let data = Dataset::open(path, &options, observer)?;
+        let (data, features) = match earlier {
+            Some(examples) => examples.open_pool(path, &options, observer)?,
+            None => (
+                Dataset::open(path, &options, observer)?,
+                Array2::default((0, 0)),
+            ),
+        };
         data.table.check_unique_ids()?;
-        Ok(Self::new(data, &options))
+        Ok((Self::new(data, &options), features))
     }
 
     /// Reads the pool of an existing project. Its ids are yet to be [settled](Self::settle_ids).
@@ -84,9 +98,27 @@ impl LoadedPool {
             has_typed_numbers: options.table.keeps_numbers_as_typed,
             shown: Vec::new(),
             images: data.images.clone(),
+            earlier: None,
+            lineages: Lineages::of(&data.table),
+            scales: OnceLock::new(),
             scaled: OnceLock::new(),
             data,
         }
+    }
+
+    /// Takes in what `project` has from `earlier` work.
+    pub fn inherit(&mut self, earlier: Option<Arc<Inheritance>>, project: &Path) -> Result<()> {
+        if let Some(earlier) = &earlier {
+            if earlier.features.ncols() != self.table().features.ncols() {
+                return Err(Error::damaged(
+                    project,
+                    "its earlier labels have other features",
+                ));
+            }
+            self.lineages = self.lineages.with(&earlier.lineages);
+        }
+        self.earlier = earlier;
+        Ok(())
     }
 
     pub fn table(&self) -> &Table {
@@ -102,10 +134,26 @@ impl LoadedPool {
     }
 
     /// The notes on files that are not in the pool. The other notes would be the same every time.
-    pub fn passed_over(&self) -> impl Iterator<Item = &String> {
-        let is_on_files =
-            |it: &&String| it.starts_with("left out") || it.starts_with("passed over");
-        self.table().report.notes.iter().filter(is_on_files)
+    pub fn omitted(&self) -> impl Iterator<Item = &String> {
+        let omissions = &self.data.omissions;
+        omissions.passed_over.iter().chain(&omissions.left_out)
+    }
+
+    pub fn lineages(&self) -> &Lineages {
+        &self.lineages
+    }
+
+    /// Each row's volume, pixel size and area, as the pool itself gives them.
+    pub fn scales(&self) -> &Scales {
+        self.scales.get_or_init(|| self.data.scales())
+    }
+
+    /// The samples with objects and then those without. Objects that have none are in the sample "".
+    pub fn sample_names(&self) -> Vec<&str> {
+        let names = self.table().samples.as_ref().map(|it| &it.names);
+        let mut names = names.map_or(vec![""], |it| it.iter().map(String::as_str).collect());
+        names.extend(self.data.omissions.empty_samples.iter().map(|it| &*it.name));
+        names
     }
 
     /// The class that the pool itself gives `row`.
@@ -129,19 +177,36 @@ impl LoadedPool {
         }
     }
 
-    /// The scaling, fitted on the whole pool, and the features that learners see.
+    /// The scaling, and the pool's features as learners see them.
     pub fn scaled(&self) -> (Option<&Scaler>, ArrayView2<'_, f32>) {
-        let (scaler, features) = self.scaled.get_or_init(|| {
+        let (scaler, features) = self.scaled_with_earlier();
+        (scaler.as_ref(), features.slice(s![..self.n_rows(), ..]))
+    }
+
+    /// The features of one of the learners' rows, as they were read.
+    pub fn unscaled(&self, row: RowId) -> ArrayView1<'_, f32> {
+        match (row.0.checked_sub(self.n_rows()), &self.earlier) {
+            (Some(row), Some(earlier)) => earlier.features.row(row),
+            _ => self.table().features.row(row.0),
+        }
+    }
+
+    fn scaled_with_earlier(&self) -> &(Option<Scaler>, Array2<f32>) {
+        self.scaled.get_or_init(|| {
             let mut features = self.table().features.clone();
+            if let Some(earlier) = &self.earlier {
+                (features.append(Axis(0), earlier.features.view()))
+                    .expect("the widths were checked");
+            }
             (Scale::Auto.apply(&mut features), features)
-        });
-        (scaler.as_ref(), features.view())
+        })
     }
 }
 
+/// The pool's rows, and then those from earlier work.
 impl Storage for LoadedPool {
     fn matrix(&self) -> ArrayView2<'_, f32> {
-        self.scaled().1
+        self.scaled_with_earlier().1.view()
     }
 }
 

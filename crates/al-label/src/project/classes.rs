@@ -7,9 +7,9 @@ use al_data::limits::MAX_CLASSES;
 use al_loop::ClassId;
 
 use super::history::Action;
-use crate::Result;
 use crate::error::refuse;
-use crate::store::{ClassEdit, EntryId, Judgement, NewClass};
+use crate::store::{ClassEdit, ClassList, EntryId, Judgement, NewClass};
+use crate::{Remedy, Result};
 
 /// What to write in place of a class to pass over an object.
 pub const SKIP: &str = "(skip)";
@@ -23,7 +23,7 @@ const MAX_NAME_CHARS: usize = 250;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Classes {
     all: Vec<Class>,
-    /// The renamings and merges that stand.
+    /// The edits that stand.
     edits: BTreeMap<EntryId, ClassEdit>,
 }
 
@@ -36,11 +36,13 @@ struct Class {
     heir: ClassId,
     /// The latest edit that changed the name which its answers have.
     edited: Option<EntryId>,
+    /// Its parent or the lack of one, if a person has said which.
+    placement: Option<Option<ClassId>>,
     n_mentions: usize,
 }
 
 impl Class {
-    fn names(&self) -> impl Iterator<Item = &str> {
+    fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
         let names = std::iter::once(&self.first.name).chain(&self.later_names);
         names.map(String::as_str)
     }
@@ -101,9 +103,38 @@ impl Classes {
         found.map(|(class, _)| class)
     }
 
+    /// Every name that `class` has had, the current one last.
+    pub fn names(&self, class: ClassId) -> impl DoubleEndedIterator<Item = &str> {
+        self.all[class.0].names()
+    }
+
+    /// The class that answers of `class` count for.
+    pub fn heir(&self, class: ClassId) -> ClassId {
+        self.all[class.0].heir
+    }
+
+    /// The live parent of `class` or the lack of one, if a person has said which.
+    pub fn placement(&self, class: ClassId) -> Option<Option<ClassId>> {
+        let placement = self.all[class.0].placement?;
+        Some(placement.filter(|&parent| self.name(parent).is_some()))
+    }
+
+    /// Whether a list has named every class, so that another name is a mistake.
+    pub fn is_fixed(&self) -> bool {
+        self.lists().any(|list| list.is_fixed)
+    }
+
+    /// The lists that stand.
+    pub(super) fn lists(&self) -> impl Iterator<Item = &ClassList> {
+        self.edits.values().filter_map(|edit| match edit {
+            ClassEdit::List(list) => Some(list),
+            _ => None,
+        })
+    }
+
     pub fn resolve_judgement(&self, judgement: Judgement) -> Judgement {
         match judgement {
-            Judgement::Class(class) => Judgement::Class(self.all[class.0].heir),
+            Judgement::Class(class) => Judgement::Class(self.heir(class)),
             Judgement::Skip => Judgement::Skip,
         }
     }
@@ -129,6 +160,7 @@ impl Classes {
     pub(super) fn add(&mut self, first: NewClass) -> ClassId {
         let class = ClassId(self.all.len());
         self.all.push(Class {
+            placement: first.parent.map(Some),
             first,
             later_names: Vec::new(),
             heir: class,
@@ -136,6 +168,12 @@ impl Classes {
             n_mentions: 0,
         });
         class
+    }
+
+    /// Adds a class that no undo takes away.
+    pub(super) fn add_for_good(&mut self, first: NewClass) {
+        let class = self.add(first);
+        self.all[class.0].n_mentions = 1;
     }
 
     /// Takes in that `action` now `stands`, or no longer does.
@@ -158,6 +196,7 @@ impl Classes {
     fn replay_edits(&mut self) {
         for (number, class) in self.all.iter_mut().enumerate() {
             (class.heir, class.edited) = (ClassId(number), None);
+            class.placement = class.first.parent.map(Some);
             class.later_names.clear();
         }
         for (&entry, edit) in &self.edits {
@@ -166,12 +205,44 @@ impl Classes {
                     self.all[class.0].later_names.push(name.clone());
                     (*class, *class)
                 }
-                ClassEdit::Merge { class, into } => (*class, self.all[into.0].heir),
+                ClassEdit::Merge { class, into } => {
+                    let into = self.all[into.0].heir;
+                    pass_on_children(&mut self.all, *class, into);
+                    (*class, into)
+                }
+                ClassEdit::Move { class, parent } => {
+                    place(&mut self.all, &[(*class, *parent)]);
+                    continue;
+                }
+                ClassEdit::List(list) => {
+                    place(&mut self.all, &list.parents);
+                    continue;
+                }
             };
             for class in self.all.iter_mut().filter(|class| class.heir == from) {
                 (class.heir, class.edited) = (to, Some(entry));
             }
         }
+    }
+}
+
+fn place(all: &mut [Class], parents: &[(ClassId, Option<ClassId>)]) {
+    for &(class, parent) in parents {
+        all[class.0].placement = Some(parent.map(|parent| all[parent.0].heir));
+    }
+}
+
+/// Gives the children of `class` to its `heir`. An heir from below moves up into its place.
+fn pass_on_children(all: &mut [Class], class: ClassId, heir: ClassId) {
+    let upwards = std::iter::successors(Some(heir), |it| all[it.0].placement.flatten());
+    if upwards.take(all.len()).any(|it| it == class) {
+        all[heir.0].placement = all[class.0].placement;
+    }
+    for child in all
+        .iter_mut()
+        .filter(|it| it.placement == Some(Some(class)))
+    {
+        child.placement = Some(Some(heir));
     }
 }
 
@@ -209,7 +280,25 @@ impl<'a> Namer<'a> {
         }
     }
 
+    /// What a person's answer means. It names a new class only if the list is not fixed.
     pub fn judgement(&mut self, name: &str) -> Result<Judgement> {
+        let is_known =
+            self.by_name.contains_key(name) || self.by_key.contains_key(&class_key(name));
+        if !is_known && self.classes.is_fixed() {
+            // The length bounds the work.
+            let name = checked_name(name)?;
+            let distance =
+                |other: &&str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
+            let nearest = self.classes.iter().map(|it| it.1).min_by_key(distance);
+            let near = nearest.filter(|it| 3 * distance(it) <= name.len().max(3));
+            let guess = near.map_or(String::new(), |it| format!(" (the nearest is {it:?})"));
+            refuse!(Remedy::AddClass => "{name:?} is not in this project's list of classes{guess}");
+        }
+        self.judgement_or_new(name)
+    }
+
+    /// Like [`judgement`](Self::judgement), whether or not the list is fixed.
+    pub fn judgement_or_new(&mut self, name: &str) -> Result<Judgement> {
         if let Some(&class) = self.by_name.get(name) {
             return Ok(Judgement::Class(class));
         }

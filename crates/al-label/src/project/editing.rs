@@ -5,6 +5,7 @@ use super::history::Action;
 use super::{Project, State};
 use crate::error::refuse;
 use crate::store::{ClassEdit, Desk, EntryId, Event, ObjectId};
+use crate::taxonomy::Tree;
 use crate::{Remedy, Result};
 use al_loop::ClassId;
 
@@ -70,8 +71,16 @@ impl Project {
     pub(crate) fn edit_class(&mut self, desk: &Desk, mut edit: ClassEdit) -> Result<()> {
         self.journal.commit(desk, |state| {
             check_live(state, &edit)?;
-            if let ClassEdit::Rename { class, name } = &mut edit {
-                *name = free_name(state, name, Some(*class))?;
+            match &mut edit {
+                ClassEdit::Rename { class, name } => *name = free_name(state, name, Some(*class))?,
+                &mut ClassEdit::Move {
+                    class,
+                    parent: Some(parent),
+                } if Tree::new(&state.classes, self.pool.lineages()).is_within(parent, class) => {
+                    let name = state.classes.last_name(class);
+                    refuse!("{name} cannot go under itself, or under a class that is part of it");
+                }
+                _ => {}
             }
             Ok((Some(Event::Edited(edit)), ()))
         })
@@ -132,6 +141,9 @@ fn check_live(state: &State, edit: &ClassEdit) -> Result<()> {
             .require(class)
             .and(state.classes.require(into)))
         .map(drop),
+        ClassEdit::Move { class, parent } => (parent.into_iter().chain([class]))
+            .try_for_each(|class| state.classes.require(class).map(drop)),
+        ClassEdit::List(_) => Ok(()),
     }
 }
 

@@ -217,7 +217,7 @@ pub(super) fn import(
     let mut namer = Namer::new(&state.classes, FormerNames::Count);
     for label in labels {
         if meanings[label].is_none() {
-            meanings[label] = Some(namer.judgement(&names[label])?);
+            meanings[label] = Some(namer.judgement_or_new(&names[label])?);
         }
     }
     let imported = |(object, label): (_, usize)| Some((object, meanings[label]?, Origin::Imported));

@@ -6,14 +6,17 @@
 
 mod answering;
 mod answers;
+mod arranging;
 mod asking;
 mod audit;
 mod classes;
 mod editing;
 mod history;
+mod inheriting;
 mod intake;
 mod journal;
 mod matching;
+mod measuring;
 mod opening;
 mod reviewing;
 mod sheet;
@@ -22,7 +25,7 @@ mod witnesses;
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use al_loop::{Recipe, RowId};
 
@@ -42,8 +45,8 @@ use crate::assess::Observation;
 use crate::error::refuse;
 use crate::pool::LoadedPool;
 use crate::snapshot::{Credit, Snapshot};
-use crate::store::{Desk, EntryId, Judgement, ObjectId};
-use crate::{Export, Result, Status};
+use crate::store::{Desk, EntryId, Judgement, ObjectId, Origin};
+use crate::{Counts, Export, Result, Status};
 use journal::Journal;
 
 /// A labelling project, open on its file and its pool, for one author.
@@ -141,6 +144,16 @@ impl Project {
         Ok(self.snapshot().assess()?.status)
     }
 
+    /// Each sample's counts, concentrations and biovolumes. It costs about six fits.
+    pub fn counts(&mut self) -> Result<Counts> {
+        self.refresh()?;
+        let snapshot = self.snapshot();
+        if snapshot.all_labels().next().is_none() {
+            refuse!("there is nothing to count until some objects are labelled");
+        }
+        snapshot.count()
+    }
+
     /// Trains on all labels, and classifies every object.
     pub fn export(&mut self) -> Result<Export> {
         self.refresh()?;
@@ -206,14 +219,23 @@ impl Project {
                 row: self.row(object)?,
                 class: answer.judgement.class(),
                 is_audit: state.is_audit(object),
+                is_chosen: state.offer(object).is_none()
+                    && state
+                        .all_answers(object)
+                        .all(|it| it.origin != Origin::Imported),
                 weight: state.audit.weight(object, sample),
             })
         };
+        let earlier = state.inheritance.iter().flat_map(|earlier| &earlier.labels);
         Snapshot {
             pool: Arc::clone(&self.pool),
             recipe: self.recipe.clone().unwrap_or_else(Recipe::auto),
             seed: state.settings.seed,
             classes: state.classes.clone(),
+            tree: self.tree(),
+            measures: state.measures.clone(),
+            earlier: earlier.map(|&class| state.classes.heir(class)).collect(),
+            unsure: OnceLock::new(),
             observations: answers.iter().filter_map(observe).collect(),
             objects: answers.iter().map(|&(object, _)| object).collect(),
             open: state.open().filter_map(|object| self.row(object)).collect(),

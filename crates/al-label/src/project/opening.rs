@@ -1,6 +1,6 @@
 //! Creating a project, and opening one on its pool as that is now.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -8,12 +8,16 @@ use al_data::counted;
 use al_loop::RowId;
 use al_model::{DataOptions, Observer};
 
+use super::arranging::fixing;
+use super::inheriting::{Earlier, source_name};
 use super::intake::{Intake, import};
 use super::journal::{Draft, Journal};
+use super::measuring::{measured, of_samples, read_volumes};
 use super::{Changes, Project, State};
 use crate::error::refuse;
 use crate::pool::{Display, LoadedPool, Location, amended};
-use crate::store::{Desk, Event, Settings, Store};
+use crate::store::{Desk, Event, Measures, Settings, Store};
+use crate::taxonomy::read_list;
 use crate::{Error, Result};
 
 /// The share of audit rows in a project that is not given one.
@@ -38,6 +42,15 @@ pub struct ProjectOptions {
     /// The column that has the path of each object's image, from now on. A relative path starts in
     /// the table's folder.
     pub image: Option<String>,
+    /// A file that lists the classes, and perhaps their parents. From now on, an answer with another
+    /// name is an error.
+    pub classes: Option<PathBuf>,
+    /// An earlier project or model, whose labels teach a new project's model and count nowhere.
+    pub from: Option<PathBuf>,
+    /// A table with the columns `sample` and `volume_ml`, as for [`Project::set_volumes`].
+    pub volumes: Option<PathBuf>,
+    /// As for [`Project::set_pixel_um`].
+    pub pixel_um: Option<f64>,
     /// What to do this once, if it is unclear which of the pool's rows is which object.
     pub changes: Changes,
     /// Who is at work this once; the login name if `None`.
@@ -68,7 +81,14 @@ impl Project {
             refuse!("the audit share is {audit_share}, but it must be from 0 to 1");
         }
         let display = Display::default().with(&options.show, options.image.as_deref());
-        let mut pool = LoadedPool::first(pool, &showing(options, &display), path, observer)?;
+        let (given, asked) = (Given::read(options)?, showing(options, &display));
+        let earlier = options
+            .from
+            .as_deref()
+            .map(|from| Earlier::read(from, observer));
+        let earlier = earlier.transpose()?;
+        let examples = earlier.as_ref().map(|earlier| &earlier.examples);
+        let (mut pool, features) = LoadedPool::first(pool, &asked, examples, path, observer)?;
         pool.display(&display)?;
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let settings = Settings {
@@ -80,13 +100,33 @@ impl Project {
             display,
         };
         let mut draft = Draft::new(path, &desk, settings)?;
+        let inheritance = earlier
+            .map(|it| it.into_inheritance(features))
+            .transpose()?;
+        draft.add(inheritance.map(|it| Event::Inherited(it.into())))?;
+        pool.inherit(draft.state().inheritance.clone(), path)?;
         draft.add(Some(Event::Located(location)))?;
+        let (measures, warning) = given.measures(&pool)?;
+        draft.add(measured(draft.state(), &measures)?)?;
+        draft.add(given.listing(draft.state(), &pool)?)?;
         let (change, mut intake) = Intake::new(draft.state(), &pool, Changes::Refuse)?;
         draft.add(change)?;
-        draft.add(import(draft.state(), &pool, &intake.objects)?)?;
+        let imported = import(draft.state(), &pool, &intake.objects)?;
+        let unlisted = unlisted(draft.state(), imported.as_ref());
+        draft.add(imported)?;
         let report = &pool.table().report;
         intake.notes = report.to_string().lines().map(String::from).collect();
         intake.warnings.clone_from(&report.warnings);
+        intake.warnings.extend(warning.into_iter().chain(unlisted));
+        intake
+            .notes
+            .extend(draft.state().inheritance.as_ref().map(|earlier| {
+                let labels = counted(earlier.labels.len(), "label");
+                format!(
+                    "the model starts from {labels} of {}, which count nowhere here",
+                    earlier.source
+                )
+            }));
         let journal = draft.save()?;
         Ok(Self::join(journal, pool, desk, intake))
     }
@@ -127,6 +167,23 @@ impl Project {
         Self::resume(path, None, &options, desk, observer)
     }
 
+    /// Opens a copy of the project at `path`, which itself stays as it is, whatever its format and
+    /// whatever has changed in its pool.
+    pub(super) fn open_copy(path: &Path, observer: Observer) -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(Error::io("cannot make a temporary folder"))?;
+        let copy = folder.path().join(source_name(path));
+        Store::copy(path, &copy)?;
+        let options = ProjectOptions::default();
+        Self::resume_with(
+            Journal::open(&copy)?,
+            path,
+            None,
+            &options,
+            desk(None)?,
+            observer,
+        )
+    }
+
     /// Goes on with a `fresh` opening of this project, for the same author and by the same recipe.
     /// Says whether each row still has the same object and the same features.
     pub(crate) fn replace_with(&mut self, fresh: Self) -> bool {
@@ -147,7 +204,25 @@ impl Project {
         desk: Desk,
         observer: Observer,
     ) -> Result<Self> {
-        let (mut journal, migration) = Journal::open(path)?;
+        Self::resume_with(
+            Journal::open(path)?,
+            path,
+            pool_path,
+            options,
+            desk,
+            observer,
+        )
+    }
+
+    fn resume_with(
+        (mut journal, migration): (Journal, Option<String>),
+        path: &Path,
+        pool_path: Option<&Path>,
+        options: &ProjectOptions,
+        desk: Desk,
+        observer: Observer,
+    ) -> Result<Self> {
+        let given = Given::read(options)?;
         let settings =
             resettled(journal.state(), options).map_err(|error| error.at(path.display()))?;
         let pool_path = match pool_path {
@@ -160,7 +235,11 @@ impl Project {
         let state = journal.state();
         let present = state.objects().filter(|(_, object)| object.is_present);
         pool.settle_ids(state.layout.naming, present.map(|(_, it)| &*it.id))?;
-        let mut warnings = Vec::new();
+        pool.inherit(state.inheritance.clone(), path)?;
+        let (measures, warning) = given.measures(&pool)?;
+        let has_news =
+            [measured(state, &measures)?, given.listing(state, &pool)?].map(|it| it.is_some());
+        let mut warnings = Vec::from_iter(warning);
         match pool.display(&settings.display) {
             // A column that has left the pool must not lock people out of their project.
             Err(error) if settings.display == state.settings.display => {
@@ -190,6 +269,10 @@ impl Project {
             // Failing to note the new place only means looking for it again.
             _ = journal.commit(&desk, |_| Ok((Some(Event::Located(location)), ())));
         }
+        if has_news.contains(&true) {
+            journal.commit(&desk, |state| Ok((measured(state, &measures)?, ())))?;
+            journal.commit(&desk, |state| Ok((given.listing(state, &pool)?, ())))?;
+        }
         if import(journal.state(), &pool, &intake.objects)?.is_some() {
             journal.commit(&desk, |state| {
                 let event = import(state, &pool, &intake.objects)?;
@@ -197,11 +280,12 @@ impl Project {
                     let labels = counted(answers.len(), "label");
                     intake.notes.push(format!("{labels} taken from the pool"));
                 }
+                warnings.extend(unlisted(state, event.as_ref()));
                 Ok((event, ()))
             })?;
         }
         intake.notes.splice(..0, migration);
-        intake.notes.extend(pool.passed_over().cloned());
+        intake.notes.extend(pool.omitted().cloned());
         intake.warnings.extend(warnings);
         Ok(Self::join(journal, pool, desk, intake))
     }
@@ -225,12 +309,58 @@ impl Project {
     }
 }
 
+/// The files that the options name, which are read before the pool so that a mistake shows at once.
+struct Given {
+    classes: Option<Vec<Vec<String>>>,
+    volumes: Option<Vec<(String, Option<f64>)>>,
+    pixel_um: Option<f64>,
+}
+
+impl Given {
+    fn read(options: &ProjectOptions) -> Result<Self> {
+        let encoding = options.data.table.encoding.as_deref();
+        let (classes, volumes) = (options.classes.as_deref(), options.volumes.as_deref());
+        Ok(Self {
+            classes: classes.map(|path| read_list(path, encoding)).transpose()?,
+            volumes: volumes
+                .map(|path| read_volumes(path, encoding))
+                .transpose()?,
+            pixel_um: options.pixel_um,
+        })
+    }
+
+    /// Also gives a warning, if some are for samples that `pool` lacks.
+    fn measures(&self, pool: &LoadedPool) -> Result<(Measures, Option<String>)> {
+        let volumes = self.volumes.clone().map(|it| of_samples(pool, it));
+        let (mut measures, warning) = volumes.transpose()?.unwrap_or_default();
+        measures.pixel_um = self.pixel_um;
+        Ok((measures, warning))
+    }
+
+    fn listing(&self, state: &State, pool: &LoadedPool) -> Result<Option<Event>> {
+        (self.classes.as_ref()).map_or(Ok(None), |paths| fixing(state, paths, pool.lineages()))
+    }
+}
+
+/// A warning, if the pool's own labels are about to add classes to a fixed list.
+fn unlisted(state: &State, import: Option<&Event>) -> Option<String> {
+    let Some(Event::Answered { new_classes, .. }) = import else {
+        return None;
+    };
+    let names = al_data::listed(new_classes.iter().map(|class| &*class.name));
+    (state.classes.is_fixed() && !new_classes.is_empty())
+        .then(|| format!("the pool has labels that are not in the list of classes: {names}"))
+}
+
 /// The settings with what `options` may change, if it contradicts none of the others.
 fn resettled(state: &State, options: &ProjectOptions) -> Result<Settings> {
     let settled = &state.settings;
     let is_same_share = (options.audit_share).is_none_or(|share| share == settled.audit_share);
     let reading = amended(&settled.reading, state.layout.naming, &options.data);
-    match reading.filter(|_| is_same_share && !(options.ignore_labels && settled.takes_labels)) {
+    let source = state.inheritance.as_ref().map(|earlier| &earlier.source);
+    let is_same_start = (options.from.as_deref()).is_none_or(|it| Some(&source_name(it)) == source);
+    let is_same = is_same_share && is_same_start;
+    match reading.filter(|_| is_same && !(options.ignore_labels && settled.takes_labels)) {
         None => refuse!(
             "this project was created with other options; leave them out, or name a new project"
         ),

@@ -13,8 +13,8 @@ use super::classes::Classes;
 use super::history::{Action, History};
 use crate::pool::Location;
 use crate::store::{
-    ClassEdit, Desk, EntryId, Event, Judgement, Layout, NewClass, Object, ObjectId, Origin,
-    Settings,
+    ClassEdit, Desk, EntryId, Event, Inheritance, Judgement, Layout, Measures, NewClass, Object,
+    ObjectId, Origin, Settings,
 };
 
 #[derive(Debug)]
@@ -24,10 +24,12 @@ pub(crate) struct State {
     pub last_entry: EntryId,
     /// The latest entry that changed the objects, or how they are read.
     pub pool_entry: EntryId,
-    /// The latest entry that changed those, the answers or the classes.
+    /// The latest entry that changed those, the answers, the classes or the measures.
     pub labels_entry: EntryId,
     pub classes: Classes,
     pub history: History,
+    pub measures: Measures,
+    pub inheritance: Option<Arc<Inheritance>>,
     pub(super) layout: Layout,
     pub(super) audit: Audit,
     /// The objects that an id has named before, and the entry that ended this.
@@ -62,6 +64,8 @@ impl State {
             labels_entry: EntryId(0),
             classes: Classes::default(),
             history: History::default(),
+            measures: Measures::default(),
+            inheritance: None,
             layout: Layout::default(),
             former_ids: HashMap::new(),
             doubted: HashMap::new(),
@@ -230,6 +234,30 @@ impl State {
             }
             Event::Edited(ClassEdit::Rename { class, .. }) => is_class(class),
             Event::Edited(ClassEdit::Merge { class, into }) => is_class(class) && is_class(into),
+            Event::Edited(ClassEdit::Move { class, parent }) => {
+                is_class(class) && parent.iter().all(is_class)
+            }
+            Event::Edited(ClassEdit::List(_)) => false,
+            Event::Listed { new_classes, list } => {
+                let placed = list
+                    .parents
+                    .iter()
+                    .flat_map(|it| it.1.into_iter().chain([it.0]));
+                let parents = new_classes.iter().filter_map(|class| class.parent);
+                let mut classes = placed.chain(parents).chain(list.classes.iter().copied());
+                classes.all(|class| class.0 < self.classes.n_numbers() + new_classes.len())
+            }
+            Event::Measured(Measures {
+                volumes_ml,
+                pixel_um,
+            }) => (volumes_ml.values().chain([pixel_um]).flatten()).all(|&size| size > 0.0),
+            Event::Inherited(earlier) => {
+                let parents = earlier.classes.iter().filter_map(|class| class.parent);
+                let mut classes = parents.chain(earlier.labels.iter().copied());
+                self.classes.n_numbers() == 0
+                    && classes.all(|class| class.0 < earlier.classes.len())
+                    && earlier.labels.len() == earlier.features.nrows()
+            }
             Event::Undone(entry) => stands(entry) == Some(true),
             Event::Redone(entry) => stands(entry) == Some(false),
         }
@@ -294,6 +322,19 @@ impl State {
                 answers,
             } => self.add_answers(new_classes, answers, blank),
             Event::Edited(edit) => self.add_edit(edit, blank),
+            Event::Listed { new_classes, list } => {
+                (new_classes.into_iter()).for_each(|new| _ = self.classes.add(new));
+                self.add_edit(ClassEdit::List(list), blank);
+            }
+            Event::Measured(measures) => {
+                self.measures.volumes_ml.extend(measures.volumes_ml);
+                self.measures.pixel_um = measures.pixel_um.or(self.measures.pixel_um);
+                self.labels_entry = entry;
+            }
+            Event::Inherited(earlier) => {
+                (earlier.classes.iter()).for_each(|new| self.classes.add_for_good(new.clone()));
+                (self.inheritance, self.labels_entry) = (Some(earlier.into()), entry);
+            }
             Event::Undone(action) | Event::Redone(action) => {
                 self.history.toggle(action, blank.desk);
                 self.follow(action);
@@ -342,6 +383,15 @@ impl State {
                 format!("merging {} into {}", name(class), name(into)),
                 vec![class, into],
             ),
+            ClassEdit::Move { class, parent } => {
+                let place = parent.map_or("to the top".into(), |it| format!("under {}", name(it)));
+                let classes = parent.into_iter().chain([class]).collect();
+                (format!("moving {} {place}", name(class)), classes)
+            }
+            ClassEdit::List(ref list) => {
+                let names = al_data::listed(list.classes.iter().map(|&it| name(it)));
+                (format!("listing {names}"), list.classes.clone())
+            }
         };
         self.add_action(Action {
             description,

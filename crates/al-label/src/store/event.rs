@@ -1,13 +1,16 @@
 //! What a project file holds. The JSON form of these types is the file format: change it only
 //! together with the format's number.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use al_loop::ClassId;
 use al_model::Reading;
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::pool::{Display, Location, Naming};
+use crate::taxonomy::Lineages;
 
 /// An object's number, from 0 in the order of arrival. Unlike its row and its id, it never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -112,8 +115,54 @@ pub(crate) struct NewClass {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ClassEdit {
-    Rename { class: ClassId, name: String },
-    Merge { class: ClassId, into: ClassId },
+    Rename {
+        class: ClassId,
+        name: String,
+    },
+    Merge {
+        class: ClassId,
+        into: ClassId,
+    },
+    Move {
+        class: ClassId,
+        parent: Option<ClassId>,
+    },
+    /// It comes only from [`Event::Listed`].
+    #[serde(skip)]
+    List(ClassList),
+}
+
+/// Classes that were named together, with their places in the tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ClassList {
+    pub classes: Vec<ClassId>,
+    /// The parent of each class whose place it gives.
+    pub parents: Vec<(ClassId, Option<ClassId>)>,
+    /// Whether an answer can no longer make a new class.
+    pub is_fixed: bool,
+}
+
+/// What the user has said of the samples, which overrules what the pool says.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Measures {
+    /// By sample. `None` leaves it to the pool again.
+    pub volumes_ml: BTreeMap<String, Option<f64>>,
+    pub pixel_um: Option<f64>,
+}
+
+/// A copy of the labelled rows of an earlier project or model. They are no objects, and have no ids.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Inheritance {
+    /// The name of the file that they came from.
+    pub source: String,
+    /// These take the first class numbers.
+    pub classes: Vec<NewClass>,
+    pub lineages: Lineages,
+    /// Each row's class, in the order of answering.
+    pub labels: Vec<ClassId>,
+    /// `(rows, the pool's features)`, not yet scaled.
+    #[serde(with = "packed")]
+    pub features: Array2<f32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,6 +194,35 @@ pub(crate) enum Event {
         answers: Vec<(ObjectId, Judgement, Origin)>,
     },
     Edited(ClassEdit),
+    Listed {
+        /// These take the next class numbers.
+        new_classes: Vec<NewClass>,
+        list: ClassList,
+    },
+    /// These replace what was said before of the same things.
+    Measured(Measures),
+    Inherited(Box<Inheritance>),
     Undone(EntryId),
     Redone(EntryId),
+}
+
+/// A matrix as its shape, and its little-endian bytes in base64.
+mod packed {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::de::Error;
+    use serde::{Deserializer, Serializer};
+
+    use super::{Array2, Deserialize, Serialize};
+
+    pub fn serialize<S: Serializer>(matrix: &Array2<f32>, target: S) -> Result<S::Ok, S::Error> {
+        let bytes = Vec::from_iter(matrix.iter().flat_map(|value| value.to_le_bytes()));
+        (matrix.dim(), BASE64_STANDARD.encode(bytes)).serialize(target)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Array2<f32>, D::Error> {
+        let (shape, text) = <((usize, usize), String)>::deserialize(source)?;
+        let bytes = BASE64_STANDARD.decode(text).map_err(Error::custom)?;
+        let values = bytes.as_chunks().0.iter().map(|&it| f32::from_le_bytes(it));
+        Array2::from_shape_vec(shape, values.collect()).map_err(Error::custom)
+    }
 }

@@ -14,8 +14,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 use tempfile::TempPath;
 
 pub(crate) use event::{
-    ClassEdit, Desk, EntryId, Event, Judgement, Layout, NewClass, Object, ObjectId, Origin,
-    Settings,
+    ClassEdit, ClassList, Desk, EntryId, Event, Inheritance, Judgement, Layout, Measures, NewClass,
+    Object, ObjectId, Origin, Settings,
 };
 pub(crate) use tables::{Contents, Record};
 
@@ -71,6 +71,13 @@ impl Store {
             _ => format1::migrate(&mut store)?,
         };
         Ok((store, note))
+    }
+
+    /// Writes the project at `path` to a new file, as it is at one moment and in its own format.
+    pub fn copy(path: &Path, target: &Path) -> Result<()> {
+        let connection = Self::connect(path)?.0.connection;
+        let copied = connection.execute("VACUUM INTO ?1", [target.to_string_lossy()]);
+        copied.map(drop).map_err(storage(path))
     }
 
     /// Whether the file at `path` is a project, of any format and in any state.

@@ -19,10 +19,8 @@ CREATE TABLE entries (
 CREATE TRIGGER no_update BEFORE UPDATE ON entries BEGIN SELECT RAISE(ABORT, 'the log only grows'); END;
 CREATE TRIGGER no_delete BEFORE DELETE ON entries BEGIN SELECT RAISE(ABORT, 'the log only grows'); END;
 CREATE TABLE samples (
-    sample    INTEGER PRIMARY KEY,
-    name      TEXT NOT NULL UNIQUE,
-    volume_ml REAL,
-    pixel_um  REAL
+    sample INTEGER PRIMARY KEY,
+    name   TEXT NOT NULL UNIQUE
 ) STRICT;
 CREATE TABLE objects (
     object     INTEGER PRIMARY KEY,

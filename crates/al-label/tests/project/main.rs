@@ -2,6 +2,8 @@
 
 mod answers;
 mod authors;
+mod counts;
+mod earlier;
 mod ecotaxa;
 mod edits;
 mod migration;
@@ -9,6 +11,7 @@ mod pools;
 mod recipes;
 mod simulated;
 mod stored;
+mod taxonomy;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -151,6 +154,15 @@ fn labels(project: &mut Project) -> String {
         .map(|(id, class)| format!("{id}={class}"))
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// The lines of the table of counts at `level`, without its header.
+fn counts(project: &mut Project, level: Option<usize>) -> Vec<String> {
+    let mut csv = Vec::new();
+    let table = project.counts().unwrap().at_level(level);
+    table.write_csv(&mut csv).unwrap();
+    let csv = String::from_utf8(csv).unwrap();
+    csv.lines().skip(1).map(String::from).collect()
 }
 
 #[track_caller]

@@ -1,6 +1,7 @@
 //! The one loader: any table, folder of images, EcoTaxa export or instrument's raw files become
 //! a [`Dataset`].
 
+mod examples;
 mod objects;
 mod raw;
 mod reading;
@@ -19,10 +20,11 @@ use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::examples::Examples;
 pub(crate) use self::objects::Objects;
 pub(crate) use self::raw::Crops;
 pub use self::reading::Reading;
-pub use self::scales::Scales;
+pub use self::scales::{EmptySample, Scales};
 pub(crate) use self::source::Source;
 use crate::{Error, Images, Observer, Progress, Remedy, Result, Store};
 
@@ -57,12 +59,26 @@ pub struct Dataset {
     pub reading: Reading,
     /// How to overrule what was decided about the sub-folders, if that is in doubt.
     pub hint: Option<Remedy>,
+    /// What the input holds besides the rows.
+    pub omissions: Omissions,
     /// The time that measuring the images took.
     pub measuring_time: Duration,
     /// The file or folder.
     pub path: PathBuf,
     /// A hash of each row's image file, if that is where the features come from.
     pub(crate) fingerprints: Vec<u64>,
+}
+
+/// What an input holds that is in no row. The report's notes say the same.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Omissions {
+    /// A line for each kind of file that is no object.
+    pub passed_over: Vec<String>,
+    /// A line for each image or raw sample that cannot be read.
+    pub left_out: Vec<String>,
+    /// The samples in which an instrument found nothing.
+    pub empty_samples: Vec<EmptySample>,
 }
 
 impl Dataset {
@@ -219,7 +235,8 @@ impl Dataset {
             })?;
             objects.retain(&is_read);
             objects.table.replace_features(names, features)?;
-            objects.table.report.notes.extend(notes);
+            objects.table.report.notes.extend_from_slice(&notes);
+            objects.omissions.left_out = notes;
             objects.reading.forget_columns();
         }
         Ok(Self {
@@ -234,6 +251,7 @@ impl Dataset {
             table: objects.table,
             images: objects.images.map(Arc::new),
             hint: objects.hint,
+            omissions: objects.omissions,
             path: objects.path,
             fingerprints,
         })

@@ -10,7 +10,7 @@ use ndarray::Array2;
 use super::raw::{self, RawSample};
 use super::reading::Layout;
 use super::sub_folders::{self, Request, SubFolders};
-use super::{DataOptions, Reading, Source};
+use super::{DataOptions, Omissions, Reading, Source};
 use crate::{Error, Images, Observer, Remedy, Result};
 
 /// Broken images that are named, so that an export without its images does not fill the screen.
@@ -23,8 +23,8 @@ pub(crate) struct Objects {
     pub reading: Reading,
     pub hint: Option<Remedy>,
     pub path: PathBuf,
-    /// What is wrong with each raw sample that cannot be read.
-    unreadable: Vec<String>,
+    /// Until the images are measured, `left_out` has what is wrong with each raw sample.
+    pub omissions: Omissions,
 }
 
 /// Consecutive images that could be read.
@@ -219,7 +219,12 @@ impl Objects {
             Vec::from_iter(0..images.files().len()),
             extractor.set().names().len(),
         );
-        if let Some(problem) = self.unreadable.first().filter(|_| !options.skip_broken) {
+        if let Some(problem) = self
+            .omissions
+            .left_out
+            .first()
+            .filter(|_| !options.skip_broken)
+        {
             return Err(Error::BrokenImage(Error::Mismatch(problem.clone()).into()));
         }
         let (mut notes, mut n_broken) = (Vec::new(), 0);
@@ -261,7 +266,7 @@ impl Objects {
             ));
         }
         notes.extend(
-            self.unreadable
+            (self.omissions.left_out)
                 .iter()
                 .map(|problem| format!("left out {problem}")),
         );
@@ -291,7 +296,7 @@ impl Objects {
             },
             hint: None,
             path: path.to_owned(),
-            unreadable: Vec::new(),
+            omissions: Omissions::default(),
         }
     }
 
@@ -301,10 +306,10 @@ impl Objects {
         samples: &[RawSample],
         options: &ReadOptions,
     ) -> Result<Self> {
-        let (table, images, unreadable) = raw::read(path, folder, samples, options)?;
+        let (table, images, omissions) = raw::read(path, folder, samples, options)?;
         let has_labels = !table.classes.is_empty();
         Ok(Self {
-            unreadable,
+            omissions,
             ..Self::new(
                 path,
                 table,
@@ -333,6 +338,7 @@ impl Objects {
             Layout::Folder(meaning.clone()),
             options,
         );
+        objects.omissions.passed_over = folder.notes();
         objects.follow(meaning, false)?;
         Ok(objects)
     }
@@ -370,10 +376,12 @@ impl Objects {
         let others = Vec::from_iter(files.filter(|&id| !named.contains(id)));
         if !others.is_empty() {
             let count = counted(others.len(), "image");
-            (self.table.report.notes).push(format!(
+            let note = format!(
                 "passed over {count} that no table names: {}",
                 listed(others)
-            ));
+            );
+            self.table.report.notes.push(note.clone());
+            self.omissions.passed_over.push(note);
         }
     }
 }

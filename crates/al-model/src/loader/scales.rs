@@ -33,6 +33,18 @@ pub struct Scales {
     pub areas_px: Vec<Option<f64>>,
 }
 
+/// A sample with no objects, in which every class has a true count of zero.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EmptySample {
+    /// Its name.
+    pub name: String,
+    /// The water that was searched, in millilitres.
+    pub volume_ml: Option<f64>,
+    /// The side of a pixel, in micrometres.
+    pub pixel_um: Option<f64>,
+}
+
 impl Dataset {
     /// The volumes, pixel sizes and areas that the instrument or the export gives.
     pub fn scales(&self) -> Scales {

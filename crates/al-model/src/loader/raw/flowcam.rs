@@ -145,6 +145,7 @@ pub(super) fn read(sample: &RawSample, options: &ReadOptions) -> Result<Contents
         objects: (0..table.ids.len()).map(object).collect::<Result<_>>()?,
         volume_ml: setting(&summary, "Fluid Volume Imaged"),
         pixel_um: setting(&summary, "Calibration Factor").or_else(in_table),
+        n_overlaps: 0,
     })
 }
 

@@ -45,6 +45,7 @@ pub(super) fn read(sample: &RawSample) -> Result<Contents> {
     let text = std::fs::read_to_string(&sample.list)
         .map_err(|cause| Error::in_file(&sample.list, cause))?;
     let (mut objects, mut early_triggers) = (Vec::new(), Vec::new());
+    let mut early_boxes = Vec::new();
     for (line, number) in text.lines().filter(|line| !line.trim().is_empty()).zip(1..) {
         let cells = Vec::from_iter(line.split(',').map(str::trim));
         let damaged = || {
@@ -69,6 +70,11 @@ pub(super) fn read(sample: &RawSample) -> Result<Contents> {
         if is_early {
             let time = |at: usize| cells[at].parse::<f64>().map_err(|_| damaged());
             early_triggers.push((whole(0)?, [time(7)?, time(8)?]));
+            // The corner of a trigger with no image may be any number.
+            if let (Ok(x), Ok(y)) = (whole(first - 2), whole(first - 1)) {
+                let spans = [(x, width), (y, height)].map(|(at, size)| at..at.saturating_add(size));
+                early_boxes.push((whole(0)?, spans));
+            }
         }
         // A trigger with no image keeps its number, as it does in other programs.
         objects.extend((width > 0 && height > 0).then(|| Object {
@@ -93,6 +99,13 @@ pub(super) fn read(sample: &RawSample) -> Result<Contents> {
             .filter(|&seconds| seconds > 0.0)
             .map(|seconds| seconds * ML_PER_SECOND),
         pixel_um: None,
+        n_overlaps: (early_boxes.windows(2))
+            .filter(|pair| pair[0].0 == pair[1].0)
+            .filter(|pair| {
+                let mut spans = pair[0].1.iter().zip(&pair[1].1);
+                spans.all(|(one, other)| one.start.max(other.start) < one.end.min(other.end))
+            })
+            .count(),
     })
 }
 

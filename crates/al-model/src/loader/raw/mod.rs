@@ -13,7 +13,8 @@ use rayon::prelude::*;
 
 pub(crate) use self::crops::Crops;
 use self::crops::Place;
-use super::scales::{PIXEL_COLUMN, VOLUME_COLUMN};
+use super::Omissions;
+use super::scales::{EmptySample, PIXEL_COLUMN, VOLUME_COLUMN};
 use crate::{Error, Images, Result};
 
 /// The files of one sample.
@@ -37,6 +38,8 @@ struct Contents {
     objects: Vec<Object>,
     volume_ml: Option<f64>,
     pixel_um: Option<f64>,
+    /// The pairs of images that overlap in one frame, and so may show one object.
+    n_overlaps: usize,
 }
 
 struct Object {
@@ -64,7 +67,7 @@ pub(super) fn read(
     mut folder: ImageFolder,
     samples: &[RawSample],
     options: &ReadOptions,
-) -> Result<(Table, Images, Vec<String>)> {
+) -> Result<(Table, Images, Omissions)> {
     if let Some([one, other]) = samples.windows(2).find(|pair| pair[0].name == pair[1].name) {
         let problem = format!(
             "this sample is also in {}; keep one copy",
@@ -77,15 +80,24 @@ pub(super) fn read(
         Instrument::FlowCam => flowcam::read(sample, options),
     };
     let (mut found, mut notes, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
+    let mut empty_samples = Vec::new();
     for (sample, contents) in samples
         .iter()
         .zip(samples.par_iter().map(read).collect::<Vec<_>>())
     {
         match contents {
-            Ok(contents) if contents.objects.is_empty() => notes.push(format!(
-                "the sample {} has no objects",
-                al_data::quoted(&sample.name)
-            )),
+            Ok(contents) if contents.objects.is_empty() => {
+                let name = sample.name.clone();
+                notes.push(format!(
+                    "the sample {} has no objects",
+                    al_data::quoted(&name)
+                ));
+                empty_samples.push(EmptySample {
+                    name,
+                    volume_ml: contents.volume_ml,
+                    pixel_um: contents.pixel_um,
+                });
+            }
             Ok(contents) => found.push((sample, contents)),
             Err(error) => unreadable.push(error.to_string()),
         }
@@ -147,7 +159,19 @@ pub(super) fn read(
     };
     let crops = Crops::new(rows().map(|(.., object)| object.place).collect());
     let images = Images::of_crops(rows().map(|(.., object)| file(object)).collect(), crops);
-    Ok((table, images, unreadable))
+    let n_overlaps: usize = found.iter().map(|(_, it)| it.n_overlaps).sum();
+    table.report.warnings.extend((n_overlaps > 0).then(|| {
+        format!(
+            "an early IFCB cut {} into two overlapping images, which count as two objects",
+            al_data::counted(n_overlaps, "frame")
+        )
+    }));
+    let omissions = Omissions {
+        passed_over: folder.notes(),
+        left_out: unreadable,
+        empty_samples,
+    };
+    Ok((table, images, omissions))
 }
 
 /// The number after `key` and a colon, in a file of settings.
