@@ -1,12 +1,13 @@
 //! What the model of all labels and the audit make of the objects that have no label.
 
 use al_loop::{Model, Probabilities, RowId};
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 use super::auditor::Auditor;
 use super::columns::Columns;
 use super::counts::{self, Estimate, Sums};
 use super::folds::CrossFit;
+use super::samples::sharpened;
 use super::{Evidence, Interval, Weight};
 use crate::Result;
 
@@ -20,6 +21,8 @@ pub(crate) struct Census {
     pub(super) model: Option<Model>,
     /// Of the unanswered objects.
     pub(super) sums: Sums,
+    /// By class number, the sums of their [sharpened] probabilities.
+    pub(super) sharp: Array1<f64>,
     /// By class number, the predictions that an export would give to objects without a label.
     pub(super) n_predicted: Vec<usize>,
     /// There is none without an audit answer, unless no object is left.
@@ -76,6 +79,7 @@ impl Census {
         let model = model.transpose()?;
         let mut sums = Sums::new(unanswered.len(), &columns);
         let mut n_predicted = vec![0; columns.n_classes()];
+        let mut sharp = Array1::zeros(columns.n_classes());
         if let Some(model) = &model {
             // An export gives skipped objects a class too, and gives none while there is only one.
             let has_a_choice = model.classes().len() > 1;
@@ -88,6 +92,11 @@ impl Census {
                     }
                     if is_summed {
                         sums.add(probabilities, &columns);
+                        let of_classes = model
+                            .classes()
+                            .iter()
+                            .zip(sharpened(&values).sum_axis(Axis(0)));
+                        of_classes.for_each(|(class, sum)| sharp[class.0] += sum);
                     }
                 }
             }
@@ -96,6 +105,7 @@ impl Census {
             columns,
             model,
             sums,
+            sharp,
             n_predicted,
             estimate: None,
             skipped: None,

@@ -73,9 +73,10 @@ impl Columns {
     }
 
     /// The chance of each answer, for an object with these `probabilities` of being of each class.
+    /// It holds for sums of probabilities too.
     pub fn answers(&self, probabilities: impl IntoIterator<Item = (ClassId, f64)>) -> Array1<f64> {
         let mut chances = Array1::zeros(self.len());
-        (probabilities.into_iter()).for_each(|(class, p)| chances[class.0] = p.min(1.0));
+        (probabilities.into_iter()).for_each(|(class, p)| chances[class.0] = p);
         if !self.leaks.is_empty() {
             let whole = chances.clone();
             for &(class, parent, share) in &self.leaks {
@@ -86,11 +87,11 @@ impl Columns {
         self.totalled(chances)
     }
 
-    /// 1 for `class` and for its groups.
-    pub fn one(&self, class: ClassId) -> Array1<f64> {
-        let mut counts = Array1::zeros(self.len());
-        counts[class.0] = 1.0;
-        self.totalled(counts)
+    /// The sum of the `amounts` in each class, and in each group.
+    pub fn by_class(&self, amounts: impl IntoIterator<Item = (ClassId, f64)>) -> Array1<f64> {
+        let mut sums = Array1::zeros(self.len());
+        (amounts.into_iter()).for_each(|(class, amount)| sums[class.0] += amount);
+        self.totalled(sums)
     }
 
     /// `counts` with each group's set to the sum of its members'.

@@ -76,6 +76,41 @@ pub(super) struct Estimate {
     pub counts: Vec<Interval>,
     /// How far probabilities are to be believed, from 0 to 1.
     pub trust: f64,
+    /// The most wrong predictions that a person may have left behind for each right one picked out.
+    pub rejects_per_pick: f64,
+}
+
+/// For each column, how far a count can be off because people have `picked` objects out.
+///
+/// Someone who accepts a class's right predictions leaves the wrong ones, to which the model still
+/// gives that class. So some of its `guessed` objects may belong to the others, by their `doubt`.
+pub(super) fn picking_risk(
+    picked: &Array1<f64>,
+    rejects_per_pick: f64,
+    [guessed, doubt]: [&Array1<f64>; 2],
+    columns: &Columns,
+) -> Array1<f64> {
+    let lost = Array1::from_shape_fn(columns.len(), |at| {
+        guessed[at].min(rejects_per_pick * picked[at])
+    });
+    let total = columns.total(doubt);
+    let spread = Array1::from_shape_fn(columns.n_classes(), |at| {
+        lost[at] / (total - doubt[at]).max(1e-9)
+    });
+    let per_doubt = spread.sum();
+    Array1::from_shape_fn(columns.len(), |at| {
+        let gained = doubt[at] * (per_doubt - spread.get(at).unwrap_or(&0.0));
+        lost[at].max(gained.min(columns.total(&lost)))
+    })
+}
+
+/// For each column, how many of the `observations` a person picked out.
+pub(super) fn picked<'a>(
+    observations: impl IntoIterator<Item = &'a Observation>,
+    columns: &Columns,
+) -> Array1<f64> {
+    let chosen = observations.into_iter().filter(|seen| seen.is_chosen);
+    columns.by_class(chosen.filter_map(|seen| Some((seen.class?, 1.0))))
 }
 
 /// What the objects of `sums` are.
@@ -118,17 +153,21 @@ pub(super) fn estimate(
         let skips = start[class] * (skipped.high - skipped.value) / Z;
         variances[class] = (1.0 - pull).powi(2) * (feared + skips * skips) + pull.powi(2) * noise;
     }
-    let interval = |(&value, &variance): (&f64, &f64)| {
-        let reach = half_width(variance, CAUTION.powi(2) * LUCK * per_label);
+    let values = rescaled(values, told * n_objects, columns);
+    let (picked, rejects_per_pick) = (picked(observations, columns), held_out.rejects_per_pick());
+    let risks = picking_risk(&picked, rejects_per_pick, [&values, &sums.doubt], columns);
+    let interval = |at: usize| {
+        let reach = half_width(variances[at], CAUTION.powi(2) * LUCK * per_label);
+        let (value, reach) = (values[at], reach.hypot(risks[at]));
         Interval {
             value,
             low: (value - reach).max(0.0),
             high: (value + reach).min(n_objects),
         }
     };
-    let values = rescaled(values, told * n_objects, columns);
     Estimate {
-        counts: values.iter().zip(&variances).map(interval).collect(),
+        counts: (0..values.len()).map(interval).collect(),
+        rejects_per_pick,
         trust,
     }
 }
@@ -201,6 +240,19 @@ impl HeldOut<'_> {
         (found / foretold.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
     }
 
+    /// The odds of a wrong prediction in the audit, with one more error than was seen, and as much
+    /// caution as a count has.
+    fn rejects_per_pick(&self) -> f64 {
+        let (mut n_wrong, mut n_right) = (1.0, 1.0);
+        for (seen, best, _) in self.scored().filter(|it| it.0.weight == Weight::Sampled) {
+            if let Some(class) = seen.class.filter(|&it| !self.columns.is_unsure(it)) {
+                n_wrong += f64::from(class.0 != best);
+                n_right += f64::from(class.0 == best);
+            }
+        }
+        CAUTION * n_wrong / n_right
+    }
+
     /// How many more objects each class has than its probabilities say, in a set with this
     /// `total_doubt`. All labels that were asked for take part: they were chosen for their doubt, so
     /// each stands for as much of the set's doubt as it has of the labels'. Those that a person
@@ -213,7 +265,7 @@ impl HeldOut<'_> {
             if let Some(class) = seen.class.filter(|_| !seen.is_chosen) {
                 let chances = self.answers(row);
                 doubt += self.columns.total(&chances.mapv(doubt_of));
-                residuals += &(self.columns.one(class) - chances);
+                residuals += &(self.columns.by_class([(class, 1.0)]) - chances);
             }
         }
         residuals * (RESIDUAL_SHARE * total_doubt / doubt)
@@ -228,7 +280,7 @@ impl HeldOut<'_> {
             let hard = self.columns.answers([(ClassId(best), 1.0)]);
             let mut residual = -told * (trust * self.answers(row) + (1.0 - trust) * hard);
             if let Some(class) = seen.class {
-                residual += &self.columns.one(class);
+                residual += &self.columns.by_class([(class, 1.0)]);
             }
             sum.scaled_add(seen.weight.signed(), &residual);
             n_effective += seen.weight.signed();

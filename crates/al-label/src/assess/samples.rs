@@ -3,21 +3,26 @@
 //! A model knows the pool's class shares, and gives a sample some of every class that the pool has.
 //! So each sample's own shares are found first (Saerens et al. 2002), and its objects' probabilities
 //! follow them. The table of samples and classes is then scaled until it adds up both ways.
+//!
+//! The constants were chosen on PlanktoScope's samples, and on samples made up from three other
+//! pools; see `docs/estimates.md`.
 
 use std::collections::BTreeMap;
 
 use al_loop::{ClassId, Model, Probabilities, RowId};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 use rayon::prelude::*;
 
 use super::census::{Census, ROWS_AT_ONCE};
-use super::counts::{Z, doubt_of, half_width};
-use super::{Evidence, Interval};
+use super::counts::{Z, doubt_of, half_width, picked, picking_risk};
+use super::{Evidence, Interval, Observation};
 use crate::Result;
 
 /// A sample's shares start from the pool's, as if it had this many more objects.
 const PRIOR_OBJECTS: f64 = 100.0;
-const N_SHARE_ROUNDS: usize = 30;
+const N_SHARE_ROUNDS: usize = 10;
+/// The tails of probabilities say how many a class has in the pool, but little of where they are.
+const SHARPNESS: f64 = 1.5;
 const N_SCALING_ROUNDS: usize = 100;
 /// Every class keeps a trace in every sample, so that scaling has something to work on.
 const MIN_TRUST: f64 = 0.001;
@@ -64,6 +69,10 @@ struct Draft {
     /// Of the unanswered objects.
     guessed: Masses,
     doubt: Array1<f64>,
+    /// For each of the census's columns, the labels that a person picked out.
+    picked: Array1<f64>,
+    /// Likewise, the sums of the sharpened probabilities, before they follow the sample's shares.
+    unmoved: Array1<f64>,
 }
 
 impl Census {
@@ -81,9 +90,9 @@ impl Census {
     ) -> Result<Vec<SampleEstimate>> {
         let skip = self.columns.n_classes();
         let mut answers = vec![None; evidence.n_rows()];
-        let mut of_pool = self.sums.probability.slice(s![..skip]).to_owned();
+        let mut of_pool = self.sharp.clone();
         for seen in evidence.observations {
-            answers[seen.row.0] = Some(seen.class.map_or(skip, |class| class.0));
+            answers[seen.row.0] = Some(seen);
             seen.class.iter().for_each(|class| of_pool[class.0] += 1.0);
         }
         let draft = |rows: &Vec<RowId>| self.draft(evidence, rows, &answers, &of_pool, &object);
@@ -98,8 +107,9 @@ impl Census {
             );
             let reach = |it: &Interval| (it.high - it.value).max(it.value - it.low);
             let reaches = estimate.counts.iter().map(reach);
-            set_reaches(
+            self.set_reaches(
                 &mut drafts,
+                estimate.rejects_per_pick,
                 &reaches.chain([reach(&skipped) * n_left]).collect(),
             );
         }
@@ -114,7 +124,7 @@ impl Census {
         &self,
         evidence: &Evidence,
         rows: &[RowId],
-        answers: &[Option<usize>],
+        answers: &[Option<&Observation>],
         of_pool: &Array1<f64>,
         object: impl Fn(RowId) -> Object,
     ) -> Result<Draft> {
@@ -122,15 +132,17 @@ impl Census {
         let mut draft = Draft::new(skip + 1, self.columns.len() + 1);
         let (mut unanswered, mut skipped) = (Vec::new(), Vec::new());
         for &row in rows {
-            let Some(answer) = answers[row.0] else {
+            let Some(seen) = answers[row.0] else {
                 unanswered.push(row);
                 continue;
             };
+            let answer = seen.class.map_or(skip, |class| class.0);
             skipped.extend((answer == skip).then_some(row));
             draft.sample.n_answered[answer] += 1;
             draft.sample.masses.add_one(answer, object(row));
         }
         draft.sample.n_unanswered = unanswered.len();
+        draft.picked = picked(rows.iter().filter_map(|row| answers[row.0]), &self.columns);
         let Some(model) = &self.model else {
             return Ok(draft);
         };
@@ -149,27 +161,62 @@ impl Census {
         for first in 0..n_parts {
             let part = Vec::from_iter(unanswered[first..].iter().copied().step_by(n_parts));
             let values = predict(&part, &mut draft.sample.n_predicted)?;
+            let sharp = sharpened(&values);
+            let sums = classes.iter().copied().zip(sharp.sum_axis(Axis(0)));
+            draft.unmoved += &self.columns.answers(sums);
             let odds = odds.get_or_insert_with(|| match self.is_audited() {
-                true => odds_in(&draft.sample, model, values.view(), of_pool),
+                true => odds_in(&draft.sample, model, &sharp, of_pool),
                 false => Array1::ones(classes.len()),
             });
-            for (&row, values) in part.iter().zip(values.rows()) {
-                let adjusted = normalised(values.mapv(f64::from) * &*odds);
+            for (at, &row) in part.iter().enumerate() {
+                let adjusted = [sharp.row(at).to_owned(), values.row(at).mapv(f64::from)];
+                let adjusted = adjusted.map(|values| normalised(values * &*odds));
                 self.guess(&mut draft, classes, &adjusted, object(row));
             }
         }
         Ok(draft)
     }
 
-    /// Adds an unanswered object, which has these `probabilities` of the model's `classes`.
+    /// Gives each sample its share of the pool's `reaches`, and room for errors of its own. Those
+    /// cancel over the pool, so they shrink as the sample becomes all of it.
+    fn set_reaches(&self, drafts: &mut [Draft], rejects_per_pick: f64, reaches: &Array1<f64>) {
+        let columns = &self.columns;
+        // A class that no model knows has no doubt, and may be anywhere.
+        let stake = |draft: &Draft| &draft.doubt + 1e-6 * draft.sample.n_unanswered as f64;
+        let total = sum(drafts.iter().map(stake), reaches.len());
+        let usual = |doubt: f64| half_width(LUCK * doubt + (DRIFT * doubt).powi(2), LUCK / Z);
+        let guessed = |draft: &Draft| {
+            let of_classes = draft.guessed.count.iter().take(columns.n_classes());
+            columns.by_class((0..).map(ClassId).zip(of_classes.copied()))
+        };
+        let all_picked = sum(drafts.iter().map(|it| it.picked.clone()), columns.len());
+        let all_guessed = sum(drafts.iter().map(guessed), columns.len());
+        let picks_per_guess = all_picked / (all_guessed + 1e-9);
+        for draft in drafts.iter_mut().filter(|it| it.sample.n_unanswered > 0) {
+            let guessed = guessed(draft);
+            // Picking in other samples has changed the model for this one too.
+            let mut picked = &picks_per_guess * &guessed;
+            picked.zip_mut_with(&draft.picked, |picked, &own| *picked = own.max(*picked));
+            let risk = picking_risk(&picked, rejects_per_pick, [&guessed, &draft.doubt], columns);
+            // A sample that is far from the pool's shares may be as far again.
+            let moved = guessed - &draft.unmoved;
+            let mut own = draft.doubt.mapv(usual).pow2();
+            (own.slice_mut(s![..columns.len()])).scaled_add(1.0, &(risk.pow2() + moved.pow2()));
+            let others = 1.0 - draft.sample.n_unanswered as f64 / self.sums.n_objects as f64;
+            let shared = stake(draft) / &total * reaches;
+            draft.sample.reaches = (shared.pow2() + others * own).sqrt();
+        }
+    }
+
+    /// Adds an unanswered object, with its probabilities of the model's `classes`, sharpened and not.
     fn guess(
         &self,
         draft: &mut Draft,
         classes: &[ClassId],
-        probabilities: &Array1<f64>,
+        [sharp, plain]: &[Array1<f64>; 2],
         object: Object,
     ) {
-        let pairs = || classes.iter().copied().zip(probabilities.iter().copied());
+        let pairs = || classes.iter().copied().zip(sharp.iter().copied());
         let best = pairs().reduce(|best, other| if other.1 > best.1 { other } else { best });
         let (best, skip) = (
             best.expect("a model has a class").0,
@@ -188,7 +235,8 @@ impl Census {
         draft
             .guessed
             .add(Array1::from_iter(chances.chain([skipped])).view(), object);
-        let doubts = soft.iter().chain([&skipped]).map(|&p| doubt_of(p));
+        let plain = (self.columns).answers(classes.iter().copied().zip(plain.iter().copied()));
+        let doubts = plain.iter().chain([&skipped]).map(|&p| doubt_of(p));
         draft
             .doubt
             .iter_mut()
@@ -202,22 +250,35 @@ impl Census {
 fn odds_in(
     sample: &SampleEstimate,
     model: &Model,
-    values: ArrayView2<f32>,
+    values: &Array2<f64>,
     of_pool: &Array1<f64>,
 ) -> Array1<f64> {
     let classes = || model.classes().iter();
     let prior = normalised(classes().map(|it| of_pool[it.0].max(1e-9)).collect());
     let known = Array1::from_iter(classes().map(|it| sample.n_answered[it.0] as f64));
-    let (known, values) = (known + PRIOR_OBJECTS * &prior, values.mapv(f64::from));
+    let known = known + PRIOR_OBJECTS * &prior;
     let per_scored = sample.n_unanswered as f64 / values.nrows() as f64;
     let mut odds = Array1::ones(prior.len());
     for _ in 0..N_SHARE_ROUNDS {
         let weights = values
             .dot(&odds)
             .mapv(|sum: f64| per_scored / sum.max(1e-30));
-        odds = normalised(&known + weights.dot(&values) * &odds) / &prior;
+        odds = normalised(&known + weights.dot(values) * &odds) / &prior;
     }
     odds
+}
+
+/// Probabilities, `(rows, classes)`, with less in their tails.
+pub(super) fn sharpened(values: &Array2<f32>) -> Array2<f64> {
+    let powers = values.mapv(|p| f64::from(p).max(0.0).powf(SHARPNESS));
+    let sums = powers
+        .sum_axis(Axis(1))
+        .mapv(|sum| sum.max(f64::MIN_POSITIVE));
+    powers / sums.insert_axis(Axis(1))
+}
+
+fn sum(arrays: impl Iterator<Item = Array1<f64>>, length: usize) -> Array1<f64> {
+    arrays.fold(Array1::zeros(length), |sum, array| sum + array)
 }
 
 fn normalised(values: Array1<f64>) -> Array1<f64> {
@@ -265,24 +326,6 @@ fn fit_margins(drafts: &mut [Draft], of_classes: &Array1<f64>) {
     }
 }
 
-/// Gives each sample its share of the pool's `reaches`, and room for errors of its own. Those cancel
-/// over the pool, so they shrink as the sample becomes all of it.
-fn set_reaches(drafts: &mut [Draft], reaches: &Array1<f64>) {
-    let n_left: usize = drafts.iter().map(|it| it.sample.n_unanswered).sum();
-    // A class that no model knows has no doubt, and may be anywhere.
-    let stake = |draft: &Draft| &draft.doubt + 1e-6 * draft.sample.n_unanswered as f64;
-    let total = (drafts.iter()).fold(Array1::<f64>::zeros(reaches.len()), |sum, it| {
-        sum + stake(it)
-    });
-    for draft in drafts.iter_mut().filter(|it| it.sample.n_unanswered > 0) {
-        let others = 1.0 - draft.sample.n_unanswered as f64 / n_left as f64;
-        let shared = stake(draft) / &total * reaches;
-        let own = (draft.doubt)
-            .mapv(|doubt| half_width(LUCK * doubt + (DRIFT * doubt).powi(2), LUCK / Z));
-        draft.sample.reaches = (shared.pow2() + others * own.pow2()).sqrt();
-    }
-}
-
 impl Draft {
     fn new(n_answers: usize, n_reaches: usize) -> Self {
         let none = Masses {
@@ -301,6 +344,8 @@ impl Draft {
             },
             guessed: none,
             doubt: Array1::zeros(n_reaches),
+            picked: Array1::zeros(n_reaches - 1),
+            unmoved: Array1::zeros(n_reaches - 1),
         }
     }
 }

@@ -105,12 +105,19 @@ impl Counts {
             (!pool.data.omissions.left_out.is_empty())
                 .then_some("what cannot be read is in no count, so some concentrations may be too low"),
         ];
+        let mut warnings = Vec::from_iter(warnings.into_iter().flatten().map(String::from));
+        if let n @ 1.. = pool.data.omissions.n_unstitched {
+            let objects = counted(n, "object");
+            warnings.push(format!(
+                "an early IFCB stored {objects} as two overlapping images, so each counts twice"
+            ));
+        }
         Ok(Self {
             tree: snapshot.tree.clone(),
             columns: census.columns.clone(),
             samples: samples.into_iter().zip(estimates).collect(),
             notes,
-            warnings: warnings.into_iter().flatten().map(String::from).collect(),
+            warnings,
         })
     }
 

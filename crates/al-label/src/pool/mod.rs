@@ -87,7 +87,9 @@ impl LoadedPool {
     }
 
     fn new(data: Dataset, options: &DataOptions) -> Self {
-        let has_key = column_of(&data.table, Role::Id).is_some() || data.table.ecotaxa.is_some();
+        let has_key = column_of(&data.table, Role::Id).is_some()
+            || data.table.ecotaxa.is_some()
+            || data.reading.is_raw();
         Self {
             naming: match (data.reading.is_folder(), has_key) {
                 (true, _) => Naming::Paths,

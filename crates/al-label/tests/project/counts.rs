@@ -134,13 +134,29 @@ fn a_sample_in_which_nothing_was_found_has_true_zeros() {
         );
         bench.write(&format!("raw/{name}.roi"), &"zzzzzz!!!!zzzzzz".repeat(side));
     }
-    let mut project = bench.init_with("raw", &copy_images(&bench, &[])).unwrap();
+    drop(bench.init_with("raw", &copy_images(&bench, &[])).unwrap());
+    let mut project = bench.open().unwrap();
     project.answer([("full_00001", "rod")]).unwrap();
     // Twenty minutes at a quarter of a millilitre a minute.
     assert_eq!(
         counts(&mut project, None),
         ["full,rod,1,1,1,1,1,200,", "none,rod,0,0,0,0,0,0,"]
     );
+}
+
+#[test]
+fn an_object_in_two_overlapping_images_is_warned_of() {
+    let bench = Bench::new("");
+    fs::create_dir(bench.path("raw")).unwrap();
+    // A trigger's number, and its image's left edge. Only the first pair overlaps.
+    let rows = [(1, 0), (1, 15), (2, 0), (2, 16)]
+        .map(|(trigger, x)| format!("{trigger},0,0,0,0,0,0,0,60,{x},0,16,2,0,0\n"));
+    bench.write("raw/early.adc", &rows.concat());
+    bench.write("raw/early.roi", &"zzzzzz!!!!zzzzzz".repeat(2));
+    let mut project = bench.init_with("raw", &copy_images(&bench, &[])).unwrap();
+    project.answer([("early_00001", "rod")]).unwrap();
+    let warnings = project.counts().unwrap().at_level(None).warnings;
+    assert!(warnings[1].contains("1 object as two"), "{warnings:?}");
 }
 
 /// Three overlapping classes in eight samples. Each sample lacks one, and is rich in another.
@@ -241,6 +257,28 @@ fn a_validated_sample_is_exact_while_the_others_are_estimates() {
         let is_exact = [cell.count.low, cell.count.value, cell.count.high] == [truth; 3];
         assert_eq!((is_exact, cell.basis == Basis::Validated), (at < 3, at < 3));
     }
+}
+
+#[test]
+fn validating_the_right_predictions_of_one_class_fools_no_estimate() {
+    let (mut n_covered, mut n_accuracies_covered) = (0, 0);
+    for seed in 0..4 {
+        let mut cruise = Cruise::new(seed);
+        let is_right =
+            |cruise: &Cruise, (id, class): &(String, String)| cruise.truth[id].1 == class;
+        let predictions = classes_from(&mut cruise.project, "model").into_iter();
+        let accepted = predictions.filter(|it| it.1 == "a" && is_right(&cruise, it));
+        cruise.answer(&Vec::from_iter(accepted.map(|it| it.0)));
+
+        n_covered += cruise.cells().iter().filter(covers).count();
+        let left = Vec::from_iter(classes_from(&mut cruise.project, "model"));
+        let n_right = left.iter().filter(|it| is_right(&cruise, it)).count();
+        let estimate = cruise.project.status().unwrap().accuracy.unwrap();
+        let accuracy = n_right as f64 / left.len() as f64;
+        n_accuracies_covered += usize::from((estimate.low..=estimate.high).contains(&accuracy));
+    }
+    assert!(n_covered >= 87, "{n_covered} of 96");
+    assert!(n_accuracies_covered >= 3, "{n_accuracies_covered} of 4");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Starting from an earlier project or model.
 
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
 use super::*;
 
 /// A project in which `o0` to `o59` are labelled, and its model.
@@ -80,6 +83,54 @@ fn earlier_labels_teach_and_do_not_count_wherever_the_files_go() {
         assert_fails(project.undo(), "nothing to undo");
         assert_fails(start(&moved, "other.al".into()), "other options");
     }
+}
+
+#[test]
+fn a_model_of_overlapping_classes_passes_on_its_accuracy() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    // The class is the side of a circle, but for one label in six.
+    let mut pool = || {
+        let points = (0..400).map(|_| [0; 2].map(|_| rng.random_range(-1.0..1.0_f64)));
+        let class = |n: usize, [x, y]: [f64; 2]| {
+            ["out", "in"][usize::from((x.hypot(y) < 0.8) != n.is_multiple_of(6))]
+        };
+        let rows = points
+            .enumerate()
+            .map(|(n, [x, y])| format!("o{n},{x},{y},{}\n", class(n, [x, y])));
+        Bench::new(&format!(
+            "id,length,width,label\n{}",
+            String::from_iter(rows)
+        ))
+    };
+    let (earlier, bench) = (pool(), pool());
+    let export = earlier.init().export().unwrap();
+    let (model, mut classes) = (export.model().unwrap(), Vec::new());
+    model
+        .write(fs::File::create(earlier.path("model.json")).unwrap())
+        .unwrap();
+    let options = ProjectOptions {
+        from: Some(earlier.path("model.json")),
+        ignore_labels: true,
+        ..ProjectOptions::default()
+    };
+    let report = model.predict(bench.path("pool.csv"), &options.data, &|_| (), |stretch| {
+        classes.extend(stretch.classes.iter().map(|&it| &*model.classes()[it]));
+        Ok(())
+    });
+    report.unwrap();
+    let later = bench
+        .init_with("pool.csv", &options)
+        .unwrap()
+        .export()
+        .unwrap();
+    let n_same = later
+        .predictions()
+        .zip(classes)
+        .filter(|(it, class)| it.1 == *class);
+    assert!(
+        n_same.count() >= 372,
+        "only objects near the circle may differ"
+    );
 }
 
 #[test]

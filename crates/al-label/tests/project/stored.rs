@@ -34,6 +34,24 @@ fn a_project_in_format_2_opens_as_it_was_left() {
     assert!(labels(&mut bench.open().unwrap()).starts_with("s0=Secale "));
 }
 
+/// `tests/fixtures/format-2-cruise` has the entries for earlier work, lists, moves and measures.
+#[test]
+fn a_cruise_in_format_2_opens_as_it_was_left() {
+    let bench = Bench::with_fixture("format-2-cruise");
+    let mut project = bench.open_as("first");
+    assert_eq!(classes_from(&mut project, "model")["s4"], "oat");
+    assert_fails(
+        project.answer([("s4", "ryee")]),
+        "not in this project's list",
+    );
+    // Two spheres 10 µm across, in half a litre.
+    assert_eq!(
+        counts(&mut project, Some(1))[0],
+        "north,cereal,2,2,2,2,2,4,2.094395161e-6"
+    );
+    assert_eq!(project.undo().unwrap(), "listing `cereal`, `barley`");
+}
+
 #[test]
 fn the_log_cannot_be_rewritten() {
     let bench = answered();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use al_data::{Schema, counted, listed};
 use al_image::ExtractorId;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use super::{DataOptions, Dataset, Objects, Source};
 use crate::{Error, Model, Observer, Progress, Result};
@@ -26,24 +26,26 @@ pub struct Examples {
 }
 
 impl Model {
-    /// The training rows that the model has kept, which are its SVM's support vectors. A model
-    /// without an SVM keeps none.
+    /// The training rows that the model has kept, which are its SVM's support vectors, with the
+    /// classes that it gives them. A model without an SVM keeps none.
+    ///
+    /// These rows include nearly all that it gets wrong, and lack the easy ones that outvoted those.
+    /// With their own labels they would teach something else.
     pub fn examples(&self) -> Result<Option<Examples>> {
-        let fitted = self.classifier.fitted();
-        let Some((rows, numbers)) = fitted.svm().map(svm_prob::Model::support_vectors) else {
+        let Some(svm) = self.classifier.fitted().svm() else {
             return Ok(None);
         };
-        let column = |number| fitted.classes().iter().position(|class| class.0 == number);
-        let labels = numbers.into_iter().map(column).collect::<Option<_>>();
-        let features = match &self.scaler {
-            Some(scaler) => scaler.inverse_transform(rows)?,
-            None => rows.to_owned(),
-        };
-        Ok(labels.map(|labels| Examples {
+        let rows = svm.support_vectors().0;
+        let probabilities = self.classifier.probabilities(rows)?;
+        let best = |row: ArrayView1<f32>| al_simd::argmax(row.iter().copied());
+        Ok(Some(Examples {
             schema: self.schema.clone(),
             extractor: self.extractor.clone(),
-            features,
-            labels,
+            features: match &self.scaler {
+                Some(scaler) => scaler.inverse_transform(rows)?,
+                None => rows.to_owned(),
+            },
+            labels: probabilities.outer_iter().map(best).collect(),
             classes: self.classes.clone(),
         }))
     }

@@ -69,7 +69,7 @@ pub struct Dataset {
     pub(crate) fingerprints: Vec<u64>,
 }
 
-/// What an input holds that is in no row. The report's notes say the same.
+/// What an input holds that has no row of its own.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Omissions {
@@ -79,6 +79,8 @@ pub struct Omissions {
     pub left_out: Vec<String>,
     /// The samples in which an instrument found nothing.
     pub empty_samples: Vec<EmptySample>,
+    /// The objects that an early IFCB stored as two overlapping images, each of which is a row.
+    pub n_unstitched: usize,
 }
 
 impl Dataset {

@@ -64,6 +64,11 @@ impl Reading {
         matches!(self.layout, Layout::Folder(_))
     }
 
+    /// Whether the pool is an instrument's raw files, which give each object an id of its own.
+    pub fn is_raw(&self) -> bool {
+        matches!(self.layout, Layout::Raw { .. })
+    }
+
     /// The table's columns, if the features come from them.
     pub fn schema(&self) -> Option<&Schema> {
         match &self.layout {

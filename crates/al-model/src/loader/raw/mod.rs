@@ -159,17 +159,11 @@ pub(super) fn read(
     };
     let crops = Crops::new(rows().map(|(.., object)| object.place).collect());
     let images = Images::of_crops(rows().map(|(.., object)| file(object)).collect(), crops);
-    let n_overlaps: usize = found.iter().map(|(_, it)| it.n_overlaps).sum();
-    table.report.warnings.extend((n_overlaps > 0).then(|| {
-        format!(
-            "an early IFCB cut {} into two overlapping images, which count as two objects",
-            al_data::counted(n_overlaps, "frame")
-        )
-    }));
     let omissions = Omissions {
         passed_over: folder.notes(),
         left_out: unreadable,
         empty_samples,
+        n_unstitched: found.iter().map(|(_, it)| it.n_overlaps).sum(),
     };
     Ok((table, images, omissions))
 }

@@ -3,11 +3,17 @@
 //! ```sh
 //! cargo run --release -p al-label --example coverage -- counts labelled.csv 0 100
 //! cargo run --release -p al-label --example coverage -- review labelled.csv 0 100
+//! cargo run --release -p al-label --example coverage -- samples labelled.csv 0 100
 //! ```
 //!
 //! The numbers are the first seed and the number of projects.
 //! `counts` judges counts, intervals and advice at 300 and 1,000 labels. `review` makes one label in
-//! fifty wrong, and sees how many of those a review of 300 labels finds.
+//! fifty wrong, and sees how many of those a review of 300 labels finds. `samples` judges each
+//! sample's counts at 500 labels, and `validated` does so after many more have been accepted.
+//! `earlier` starts a project from 3,000 labels of other objects.
+
+mod earlier;
+mod samples;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -26,9 +32,7 @@ const BATCH_ENDS: [usize; 12] = [20, 50, 100, 150, 200, 300, 400, 600, 800, 1000
 fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let [task, pool, first_seed, n_projects] = &arguments[..] else {
-        panic!(
-            "give `counts` or `review`, a labelled table, a first seed and a number of projects"
-        );
+        panic!("give a task, a labelled table, a first seed and a number of projects");
     };
     let [first, n_projects] = [first_seed, n_projects].map(|it| it.parse::<u64>().unwrap());
     let (truth, seeds) = (Truth::read(pool.as_ref()), first..first + n_projects);
@@ -36,7 +40,15 @@ fn main() {
         "counts" => (judge_counts(&truth, seeds, &[300, 1000]).iter())
             .for_each(|figures| println!("{figures:#.3?}")),
         "review" => println!("{:#.3?}", judge_review(&truth, seeds, 300)),
-        _ => panic!("the task is `counts` or `review`"),
+        "samples" => println!("{:#.3?}", samples::judge(&truth, seeds, None)),
+        "validated" => (samples::Validation::ALL.into_iter()).for_each(|way| {
+            println!(
+                "{way:?} {:#.3?}",
+                samples::judge(&truth, seeds.clone(), Some(way))
+            )
+        }),
+        "earlier" => println!("{:#.3?}", earlier::judge(&truth, seeds)),
+        _ => panic!("the task is `counts`, `review`, `samples`, `validated` or `earlier`"),
     }
 }
 
@@ -136,6 +148,7 @@ fn judge_review(truth: &Truth, seeds: Range<u64>, size: usize) -> ReviewFigures 
 /// A fully labelled table.
 struct Truth {
     pool: PathBuf,
+    table: Table,
     names: Vec<String>,
     /// For each id, an index of `names`.
     class_of: HashMap<String, usize>,
@@ -153,6 +166,7 @@ impl Truth {
             names: table.classes.clone(),
             class_of: table.ids.iter().map(String::from).zip(classes()).collect(),
             sizes,
+            table,
         }
     }
 }
@@ -182,11 +196,9 @@ impl<'a> Run<'a> {
 
     fn label_up_to(&mut self, size: usize, mut person: impl FnMut(&str) -> usize) {
         let (project, names) = (&mut self.project, &self.truth.names);
-        let n_before = project.n_labelled();
-        for end in BATCH_ENDS
-            .into_iter()
-            .filter(|end| (n_before + 1..=size).contains(end))
-        {
+        let left = project.n_labelled() + 1..size;
+        let ends = BATCH_ENDS.into_iter().filter(|end| left.contains(end));
+        for end in ends.chain((left.start <= size).then_some(size)) {
             let questions = project.next(end - project.n_labelled()).unwrap();
             let answers = questions
                 .iter()
