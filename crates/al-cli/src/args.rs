@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use al_data::{Decimal, Header, Label, OutputFile, ReadOptions};
-use al_image::FeatureSet;
+use al_image::{FeatureSet, ImageKind};
 use al_model::{DataOptions, Dataset};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
@@ -45,11 +45,17 @@ pub struct SourceArgs {
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 
-    /// What to measure on images; full downloads a network of 88 MB once [default: full, or the
-    /// model's]
+    /// What to measure on images; full downloads a network of 88 MB once, and fine is a slower and
+    /// better full [default: full, or the model's]
     #[arg(long, value_name = "SET")]
     #[arg(value_parser = choice(FeatureSet::ALL.iter().map(|&set| (set.name(), set))))]
     features: Option<FeatureSet>,
+
+    /// Whether images show one object on an even background, or fill their frame [default: found
+    /// from their borders, or the model's]
+    #[arg(long, value_name = "KIND")]
+    #[arg(value_parser = choice([ImageKind::Objects, ImageKind::Photos].map(|it| (it.name(), it))))]
+    image_kind: Option<ImageKind>,
 
     /// Leave out images that cannot be read, and name each
     #[arg(long)]
@@ -99,6 +105,7 @@ impl SourceArgs {
             },
             features: self.features,
             default_features: FeatureSet::Full,
+            image_kind: self.image_kind,
             skip_broken: self.skip_broken,
             ..DataOptions::default()
         }

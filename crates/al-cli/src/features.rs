@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use al_data::{Label, counted};
-use al_model::write_features;
+use al_model::{Model, write_features};
 use anyhow::Result;
 use serde_json::json;
 
@@ -21,6 +21,10 @@ pub struct Args {
     #[arg(short, long, value_name = "TABLE.csv")]
     output: PathBuf,
 
+    /// Measure the features that this model was trained on, even by an earlier release
+    #[arg(long, value_name = "MODEL")]
+    like: Option<PathBuf>,
+
     /// `folder`, if the sub-folders are classes whatever their names
     #[arg(long, value_name = "folder", help_heading = "Input")]
     label: Option<String>,
@@ -30,10 +34,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<()> {
-    let mut output = create_output(&args.output, &[&args.images])?;
+    let inputs = Vec::from_iter([&*args.images].into_iter().chain(args.like.as_deref()));
+    let mut output = create_output(&args.output, &inputs)?;
     let (mut options, show) = (args.input.options(), |stage| console.show(stage));
     options.table.label = args.label.map_or(Label::Find, Label::Column);
-    let report = write_features(&args.images, &options, &mut output, &show)?;
+    let report = match args.like.map(Model::load).transpose()? {
+        Some(model) => model.write_features(&args.images, &options, &mut output, &show)?,
+        None => write_features(&args.images, &options, &mut output, &show)?,
+    };
     output.commit()?;
 
     report.notes.iter().for_each(|note| console.note(note));

@@ -1,5 +1,5 @@
 //! Writes the features of a folder's images as tab-separated text:
-//! `cargo run --release -p al-image -F embedding --example features -- FOLDER [sipper|shape|full]`.
+//! `cargo run --release -p al-image -F embedding --example features -- FOLDER [sipper|shape|full|fine]`.
 
 use std::error::Error;
 use std::io::{self, BufWriter, Write};

@@ -54,23 +54,27 @@ pub enum Error {
     )]
     NoImages(Vec<String>),
     /// No feature set has this name.
-    #[error("there is no feature set called {0:?}; choose sipper, shape or full")]
+    #[error("there is no feature set called {0:?}; choose sipper, shape, full or fine")]
     FeatureSetName(String),
-    /// Why the network behind the `full` features is not at hand.
-    #[error(
-        "cannot get DINOv2-small, which the full features need: {0}. Set \
-         AL_DINOV2_DIR to a folder with the model.safetensors of \
-         facebook/dinov2-small"
-    )]
+    /// Why the network behind an embedding is not at hand.
+    #[error("{}", al_embed::Error::Weights(.0.clone()))]
     Weights(String),
     /// An [`ExtractorId`](crate::ExtractorId) names a network that this release lacks.
     #[error("the features were measured with a network that this release lacks; use a later one")]
     UnknownNetwork,
-    /// The `full` features were asked of a build that lacks them.
-    #[error(
-        "the full features need al-image's cargo feature `embedding`; the shape features do not"
-    )]
+    /// An embedding was asked of a build that lacks them.
+    #[error("the full and fine features need al-image's cargo feature `embedding`; shape does not")]
     NoEmbedding,
+}
+
+impl From<al_embed::Error> for Error {
+    fn from(error: al_embed::Error) -> Self {
+        match error {
+            al_embed::Error::Weights(cause) => Self::Weights(cause),
+            al_embed::Error::UnknownNetwork => Self::UnknownNetwork,
+            other => Self::Decode(other.to_string()),
+        }
+    }
 }
 
 impl Error {

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use al_embed::Download;
+#[cfg(feature = "embedding")]
+use al_embed::Embedder;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-#[cfg(feature = "embedding")]
-use crate::embedding::Embedder;
 use crate::identity::Preparation;
 use crate::row::Row;
 use crate::segment::Object;
@@ -19,19 +20,10 @@ pub struct Extractor {
     embedder: Option<Embedder>,
 }
 
-/// How far the download of the network's weights has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Download {
-    /// The bytes that have arrived.
-    pub done_bytes: u64,
-    /// The size of the file.
-    pub total_bytes: u64,
-}
-
 impl Extractor {
-    /// Gets ready to extract `set`. Only [`FeatureSet::Full`] can fail, for want of its network.
+    /// Gets ready to extract `set`. Only a set with an embedding can fail, for want of its network.
     ///
-    /// The first use of that set downloads 88 MB, unless `AL_DINOV2_DIR` names a folder with them.
+    /// The first use of such a set downloads 88 MB, unless `AL_DINOV2_DIR` names a folder with them.
     pub fn new(set: FeatureSet) -> Result<Self, Error> {
         Self::with_progress(set, |_| ())
     }
@@ -45,18 +37,17 @@ impl Extractor {
     #[cfg_attr(not(feature = "embedding"), expect(unused_variables))]
     pub fn with_id(id: ExtractorId, progress: impl Fn(Download)) -> Result<Self, Error> {
         id.check_network()?;
-        let embeds = id.set() == FeatureSet::Full;
-        if embeds && cfg!(not(feature = "embedding")) {
+        if id.network().is_some() && cfg!(not(feature = "embedding")) {
             return Err(Error::NoEmbedding);
         }
         Ok(Self {
-            id,
             #[cfg(feature = "embedding")]
-            embedder: embeds.then(|| Embedder::new(&progress)).transpose()?,
+            embedder: (id.network().map(|it| Embedder::new(it, progress))).transpose()?,
+            id,
         })
     }
 
-    /// The features of one image, in the order of [`FeatureSet::names`]. They are always finite.
+    /// The features of one image, in the order of [`ExtractorId::names`]. They are always finite.
     pub fn extract(&self, image: &Image) -> Vec<f32> {
         let image = &*match self.id.preparation() {
             Preparation::V1 => Cow::Borrowed(image),
@@ -69,7 +60,7 @@ impl Extractor {
             .values;
         #[cfg(feature = "embedding")]
         if let Some(embedder) = &self.embedder {
-            return [measured, embedder.embed(image)].concat();
+            return [measured, embedder.embed(image.pixels())].concat();
         }
         measured
     }
@@ -81,7 +72,7 @@ impl Extractor {
         items: &'a [T],
         load: impl Fn(&'a T) -> Result<Image, E> + Sync,
     ) -> Result<Array2<f32>, E> {
-        let n_features = self.id.set().names().len();
+        let n_features = self.id.names().len();
         let mut features = Array2::zeros((items.len(), n_features));
         let rows = features.as_slice_mut().expect("a new array is contiguous");
         let failure = rows

@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::row::Row;
 use crate::segment::Object;
-use crate::{Error, shape, sipper};
-
-/// The values in one of DINOv2-small's tokens.
-pub const TOKEN_WIDTH: usize = 384;
+use crate::{Error, ExtractorId, ImageKind, NetworkId, shape, sipper};
 
 /// Which features to measure. It is parsed, shown and stored as its lower-case name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -21,14 +18,16 @@ pub enum FeatureSet {
     /// Moments, granulometry, contour, grey levels, texture and colour.
     #[default]
     Shape,
-    /// The shape features, then the class token and the mean patch token of DINOv2-small.
-    /// Extracting them needs the cargo feature `embedding`.
+    /// The shape features, then an embedding from DINOv2-small. Extracting them needs the cargo
+    /// feature `embedding`.
     Full,
+    /// Like [`Full`](Self::Full), from several views of the image: slower, and more accurate.
+    Fine,
 }
 
 impl FeatureSet {
     /// Every set, for a program's list of choices.
-    pub const ALL: &[Self] = &[Self::Sipper, Self::Shape, Self::Full];
+    pub const ALL: &[Self] = &[Self::Sipper, Self::Shape, Self::Full, Self::Fine];
 
     /// The set's own name.
     pub fn name(self) -> &'static str {
@@ -36,26 +35,30 @@ impl FeatureSet {
             Self::Sipper => "sipper",
             Self::Shape => "shape",
             Self::Full => "full",
+            Self::Fine => "fine",
         }
     }
 
-    /// The features' names, in column order.
+    /// The features' names for images of objects, in column order. For photos, and for a stored
+    /// model's features, ask [`ExtractorId::names`].
     pub fn names(self) -> Vec<String> {
-        let row = self.measure(&Object::speck(), Row::named());
-        let mut names = row.names.expect("the row keeps names");
-        if self == Self::Full {
-            for token in ["class", "patch"] {
-                names.extend((1..=TOKEN_WIDTH).map(|index| format!("dinov2_{token}_{index}")));
-            }
+        ExtractorId::new(self).names()
+    }
+
+    /// This release's network for images of a `kind`, if the set has an embedding.
+    pub(crate) fn network(self, kind: ImageKind) -> Option<NetworkId> {
+        match self {
+            Self::Sipper | Self::Shape => None,
+            Self::Full => Some(NetworkId::new(kind)),
+            Self::Fine => Some(NetworkId::fine(kind)),
         }
-        names
     }
 
     /// Adds the features that are measured on the object itself: all but the embedding.
     pub(crate) fn measure(self, object: &Object, mut row: Row) -> Row {
         match self {
             Self::Sipper => sipper::measure(object, &mut row),
-            Self::Shape | Self::Full => shape::measure(object, &mut row),
+            Self::Shape | Self::Full | Self::Fine => shape::measure(object, &mut row),
         }
         row
     }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::decode::Picture;
-use crate::{BitDepth, Error, FeatureSet, Image};
+use crate::row::Row;
+use crate::segment::Object;
+use crate::{BitDepth, Error, FeatureSet, Image, ImageKind, NetworkId};
 
 /// An extractor's full identity. Two extractors with equal ones give a file the same features.
 ///
@@ -30,37 +32,48 @@ pub(crate) enum Preparation {
     V2,
 }
 
-/// The network behind an embedding, and how it is run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct NetworkId {
-    /// The repository on the Hugging Face hub.
-    pub name: String,
-    /// The SHA-256 digest of its weights.
-    pub sha256: String,
-    /// The side of the square that it sees, in pixels.
-    pub side: u32,
-    /// How many of its blocks are run.
-    pub n_blocks: usize,
-}
-
 impl ExtractorId {
-    /// How this release measures `set`. The bit depth is not yet known.
+    /// How this release measures `set` on images of objects. The bit depth is not yet known.
     pub fn new(set: FeatureSet) -> Self {
+        Self::for_kind(set, ImageKind::Objects)
+    }
+
+    /// Like [`new`](Self::new), for images of any `kind`; see [`Image::kind`].
+    pub fn for_kind(set: FeatureSet, kind: ImageKind) -> Self {
         Self {
+            set,
             preparation: Preparation::V2,
-            ..Self::version_1(set)
+            bit_depth: None,
+            network: set.network(kind),
         }
     }
 
     /// How `set` was measured for version 1 models and projects, which record nothing else.
     pub fn version_1(set: FeatureSet) -> Self {
+        let today = Self::new(set);
         Self {
-            set,
             preparation: Preparation::V1,
-            bit_depth: None,
-            network: (set == FeatureSet::Full).then(NetworkId::dinov2_small),
+            network: today.network.map(|_| NetworkId::version_1()),
+            ..today
         }
+    }
+
+    /// The features' names, in column order.
+    pub fn names(&self) -> Vec<String> {
+        let row = self.set.measure(&Object::speck(), Row::named());
+        let mut names = row.names.expect("the row keeps names");
+        names.extend(self.network.iter().flat_map(NetworkId::names));
+        names
+    }
+
+    /// The network behind the embedding, if there is one.
+    pub fn network(&self) -> Option<&NetworkId> {
+        self.network.as_ref()
+    }
+
+    /// The kind of images that its network was chosen for, if one was.
+    pub fn kind(&self) -> Option<ImageKind> {
+        self.network.as_ref()?.kind()
     }
 
     /// The features that are measured.
@@ -111,27 +124,10 @@ impl ExtractorId {
     /// Fails unless this release has the network that is named, since the identity may come from
     /// a file.
     pub(crate) fn check_network(&self) -> Result<(), Error> {
-        match self.network == Self::new(self.set).network {
-            true => Ok(()),
-            false => Err(Error::UnknownNetwork),
-        }
-    }
-}
-
-impl NetworkId {
-    pub const DINOV2_SMALL: &str = "facebook/dinov2-small";
-    pub const DINOV2_SMALL_SHA256: &str =
-        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1";
-    pub const SIDE: u32 = 98;
-    /// Of 12. The last three cost a quarter of the time, and classify plankton no better.
-    pub const N_BLOCKS: usize = 9;
-
-    fn dinov2_small() -> Self {
-        Self {
-            name: Self::DINOV2_SMALL.to_owned(),
-            sha256: Self::DINOV2_SMALL_SHA256.to_owned(),
-            side: Self::SIDE,
-            n_blocks: Self::N_BLOCKS,
+        match (&self.network, Self::new(self.set).network) {
+            (Some(network), Some(_)) => Ok(network.check()?),
+            (None, None) => Ok(()),
+            _ => Err(Error::UnknownNetwork),
         }
     }
 }

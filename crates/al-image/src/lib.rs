@@ -5,8 +5,6 @@ mod contour;
 mod corner_marks;
 mod decode;
 mod depth;
-#[cfg(feature = "embedding")]
-mod embedding;
 mod error;
 mod extractor;
 mod feature_set;
@@ -26,10 +24,11 @@ mod sipper;
 mod spectrum;
 mod texture;
 
+pub use al_embed::{Download, ImageKind, NetworkId};
 pub use decode::MAX_PIXELS;
 pub use depth::BitDepth;
 pub use error::Error;
-pub use extractor::{Download, Extractor};
+pub use extractor::Extractor;
 pub use feature_set::FeatureSet;
 pub use file_kind::file_kind;
 pub use folder::{ImageFile, ImageFolder, is_image_name};

@@ -5,9 +5,10 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use al_embed::{ImageKind, Pixels};
 use image::codecs::png::PngEncoder;
 use image::{ColorType, DynamicImage, ImageEncoder};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, ArrayView3};
 
 use crate::corner_marks::CornerMark;
 use crate::decode::{MAX_FILE_BYTES, check_size};
@@ -113,6 +114,19 @@ impl Image {
         // With no footer to show that marks are likely, one right angle may be the object's own.
         let is_paired = |mark: &&CornerMark| marks.iter().any(|other| mark.faces(other));
         self.without(marks.iter().filter(is_paired))
+    }
+
+    /// Whether it shows an object on an even background, going by its border once any footer is
+    /// cut off. One image can mislead, so go by most of a set's.
+    pub fn kind(&self) -> ImageKind {
+        self.without_annotations().pixels().kind()
+    }
+
+    pub(crate) fn pixels(&self) -> Pixels<'_> {
+        let samples = self.colour.as_ref().unwrap_or(&self.grey);
+        let shape = (self.height, self.width, samples.len() / self.grey.len());
+        let values = ArrayView3::from_shape(shape, samples).expect("that is its shape");
+        Pixels::new(values).expect("an image has a pixel, and one channel or three")
     }
 
     fn without<'a>(&self, marks: impl IntoIterator<Item = &'a CornerMark>) -> Cow<'_, Self> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use al_image::FeatureSet;
+use al_image::{FeatureSet, ImageKind};
 
 use crate::Remedy;
 
@@ -39,6 +39,9 @@ pub enum Error {
         asked: FeatureSet,
         known: FeatureSet,
     },
+
+    #[error("the images are said to be {}, but training took them as {}", asked.name(), known.name())]
+    OtherImageKind { asked: ImageKind, known: ImageKind },
 
     /// Parts of a model, or a model and its input, that do not belong together.
     #[error("{0}")]
@@ -89,7 +92,10 @@ impl Error {
     pub fn is_wrong_call(&self) -> bool {
         matches!(
             self,
-            Self::Conflict(_) | Self::NoColumns(_) | Self::OtherFeatures { .. }
+            Self::Conflict(_)
+                | Self::NoColumns(_)
+                | Self::OtherFeatures { .. }
+                | Self::OtherImageKind { .. }
         )
     }
 

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::Path;
 
 use al_data::{CsvWriter, Label};
-use al_image::ExtractorId;
+use al_image::{ExtractorId, FeatureSet, ImageKind};
 
 use crate::loader::{Objects, Source};
-use crate::{DataOptions, Observer, Remedy, Result};
+use crate::{DataOptions, Error, Model, Observer, Remedy, Result};
 
 /// What [`write_features`] did.
 #[derive(Clone, Debug)]
@@ -32,9 +32,50 @@ pub fn write_features(
     writer: impl Write,
     observer: Observer,
 ) -> Result<FeaturesReport> {
-    let objects = Objects::of_images(path.as_ref(), Source::at(path.as_ref())?, &options.table)?;
-    let extractor = &mut ExtractorId::new(options.features.unwrap_or(options.default_features));
-    let (table, names) = (&objects.table, extractor.set().names());
+    write(path.as_ref(), None, options, writer, observer)
+}
+
+impl Model {
+    /// Like [`write_features`], with the features that this model was trained on, whether it had
+    /// them from images or from such a table.
+    pub fn write_features(
+        &self,
+        path: impl AsRef<Path>,
+        options: &DataOptions,
+        writer: impl Write,
+        observer: Observer,
+    ) -> Result<FeaturesReport> {
+        let extractor = (self.extractor.clone())
+            .or_else(|| extractor_of_columns(&self.schema.feature_names()))
+            .ok_or_else(|| Error::Mismatch("the model's columns are no image features".into()))?;
+        options.check_agrees_with(&extractor)?;
+        write(path.as_ref(), Some(extractor), options, writer, observer)
+    }
+}
+
+/// The extractor whose features have these `names`.
+fn extractor_of_columns(names: &[String]) -> Option<ExtractorId> {
+    let of_set =
+        |&set| [ImageKind::Objects, ImageKind::Photos].map(|it| ExtractorId::for_kind(set, it));
+    let has_them = |extractor: &ExtractorId| {
+        let own = extractor.names();
+        // Training may have left out some, such as a constant one.
+        names.iter().all(|name| own.contains(name))
+    };
+    let known = FeatureSet::ALL.iter().flat_map(of_set);
+    (known.chain([ExtractorId::version_1(FeatureSet::Full)])).find(has_them)
+}
+
+fn write(
+    path: &Path,
+    extractor: Option<ExtractorId>,
+    options: &DataOptions,
+    writer: impl Write,
+    observer: Observer,
+) -> Result<FeaturesReport> {
+    let mut objects = Objects::of_images(path, Source::at(path)?, &options.table)?;
+    let extractor = &mut extractor.unwrap_or_else(|| objects.choose_extractor(options));
+    let (table, names) = (&objects.table, extractor.names());
     // A column of no samples tells a later reader that the sub-folders are known to be classes.
     let has_samples = table.samples.is_some() || matches!(options.table.label, Label::Column(_));
     let header = ["id", "label"]

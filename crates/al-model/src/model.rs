@@ -39,7 +39,7 @@ impl Model {
             "class names"
         } else if extractor
             .as_ref()
-            .is_some_and(|it| it.set().names() != schema.feature_names())
+            .is_some_and(|it| it.names() != schema.feature_names())
         {
             "image features"
         } else {

@@ -70,7 +70,7 @@ impl Model {
         if extractor.is_some() && reading.encoding.is_none() {
             reading.encoding = self.schema.encoding().map(String::from);
         }
-        let objects = Objects::to_measure(path, extractor, options.features, &reading)?;
+        let objects = Objects::to_measure(path, extractor, options, &reading)?;
         let (reading, time) = match objects.zip(extractor.cloned()) {
             None => {
                 let mut batches = self.schema.batches(path, &options.table)?;

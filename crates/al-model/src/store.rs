@@ -42,7 +42,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Room for the `full` features of over two million images.
+    /// Room for the `full` features of six million objects, or two million photos.
     const MAX_BYTES: u64 = 8_000_000_000;
 
     /// A store in `folder`.
@@ -65,7 +65,7 @@ impl Store {
         let identity = serde_json::to_vec(id).expect("an identity is plain data");
         let layout = Layout {
             name: format!("{}-{:032x}", id.set(), xxh3_128(&identity)),
-            n_features: id.set().names().len(),
+            n_features: id.names().len(),
         };
         let folder = self.folder.as_ref().map(|folder| folder.join(FORMAT));
         Shelf::open(folder, layout, self.max_bytes)

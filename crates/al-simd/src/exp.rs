@@ -64,6 +64,7 @@ pub fn log2<S: Simd, V: SimdFloat<S, Element = f32>>(x: V) -> V {
     log2_1p(mantissa - 1.0) + (exponent - (ROUNDER + 127.0))
 }
 
+/// The polynomial with these `coefficients`, highest power first, in each lane.
 #[inline(always)]
 pub fn horner<S: Simd, V: SimdFloat<S, Element = f32>, const N: usize>(
     x: V,

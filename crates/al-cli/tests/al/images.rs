@@ -29,8 +29,13 @@ fn a_model_keeps_its_feature_set_and_reads_images_and_their_table_alike() {
         for field in ["n_rows", "n_features", "classes", "dual_objective"] {
             assert_eq!(from_table[field], direct[field], "{field}");
         }
+        for model in ["m.json", "table.json"] {
+            sandbox.al(&format!("features in --like {model} -o like.csv"));
+            assert_eq!(sandbox.read("like.csv"), sandbox.read("table.csv"));
+        }
     }
     sandbox.run("predict m.json in --features sipper -o p.csv", 2);
+    sandbox.run("features in --like m.json --features sipper -o t.csv", 2);
 }
 
 #[test]

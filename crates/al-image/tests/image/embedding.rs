@@ -1,7 +1,6 @@
-//! The only tests that need the network's weights, which they download on their first run.
+//! The tests that need the network's weights, which they download on their first run.
 
-use al_image::{Extractor, FeatureSet, Image};
-use ndarray::{Array1, s};
+use al_image::{Extractor, ExtractorId, FeatureSet, Image, ImageKind};
 
 use crate::{JPEGS, PNG};
 
@@ -12,32 +11,20 @@ fn version_1_keeps_its_embedding() {
 }
 
 #[test]
-fn the_embedding_is_that_of_transformers() {
-    let extractor = Extractor::new(FeatureSet::Full).unwrap();
-    let files = [include_bytes!("../data/flowcam-tinted.png"), PNG, JPEGS[0]];
-    let computed = extractor
-        .extract_all(&files, |file| Image::decode(file))
-        .unwrap();
-    assert_eq!(computed.ncols(), FeatureSet::Full.names().len());
-    for (file, row) in files.iter().zip(computed.rows()) {
-        let image = Image::decode(file).unwrap();
-        assert!(
-            row.to_vec()
-                .starts_with(&crate::extract(FeatureSet::Shape, &image))
-        );
-    }
-
-    let stored = include_str!("../data/flowcam.dinov2.txt").lines();
-    // The tinted image is a portrait already, so only 16-bit rounding tells the two sides apart.
-    // The other also passes through Pillow's resizing, which rounds between its two passes.
-    for ((line, row), tolerance) in stored.zip(computed.rows()).zip([0.003, 0.03]) {
-        let expected: Array1<f32> = line
-            .split(' ')
-            .map(|value| value.parse().unwrap())
-            .collect();
-        let error = &expected - &row.slice(s![FeatureSet::Shape.names().len()..]);
-        let relative = (error.dot(&error) / expected.dot(&expected)).sqrt();
-        println!("relative error {relative}");
-        assert!(relative < tolerance);
+fn the_embedding_follows_the_shape_features() {
+    let files = [PNG, JPEGS[0]];
+    for set in [FeatureSet::Full, FeatureSet::Fine] {
+        for kind in [ImageKind::Objects, ImageKind::Photos] {
+            let id = ExtractorId::for_kind(set, kind);
+            let extractor = Extractor::with_id(id.clone(), |_| ()).unwrap();
+            let computed = extractor
+                .extract_all(&files, |file| id.decode(file))
+                .unwrap();
+            assert_eq!(computed.ncols(), id.names().len());
+            for (file, row) in files.iter().zip(computed.rows()) {
+                let shape = crate::extract(FeatureSet::Shape, &Image::decode(file).unwrap());
+                assert!(row.to_vec().starts_with(&shape));
+            }
+        }
     }
 }

@@ -9,11 +9,18 @@ pub fn assert_as_in_version_1(set: FeatureSet, tolerance: f32) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/version-1");
     let lines: Vec<_> = include_str!("../data/version-1/full.txt").lines().collect();
     assert_eq!(lines.len(), 4);
-    let [old, new] = [ExtractorId::version_1(set), ExtractorId::new(set)]
-        .map(|id| (Extractor::with_id(id.clone(), |_| ()).unwrap(), id));
+    let old = ExtractorId::version_1(set);
+    let is_embedded = set == FeatureSet::Full;
+    let with_new_preparation = {
+        let mut stored = serde_json::to_value(&old).unwrap();
+        stored["preparation"] = json!("v2");
+        serde_json::from_value(stored).unwrap()
+    };
+    let [old, new] = [old, with_new_preparation]
+        .map(|id: ExtractorId| (Extractor::with_id(id.clone(), |_| ()).unwrap(), id));
     for line in lines {
         let (name, values) = line.split_once(' ').unwrap();
-        let values = values.split(' ').take(set.names().len());
+        let values = values.split(' ').take(old.1.names().len());
         let expected: Array1<f32> = values.map(|value| value.parse().unwrap()).collect();
         let bytes = std::fs::read(folder.join(name)).unwrap();
         let [old_error, new_error] = [&old, &new].map(|(extractor, id)| {
@@ -22,7 +29,7 @@ pub fn assert_as_in_version_1(set: FeatureSet, tolerance: f32) {
         });
         assert!(old_error < tolerance, "{name}: {old_error}");
         // The shape features hardly see a turn, and the plain 12-bit file is read as it was.
-        if set == FeatureSet::Full && name != "a.tif" {
+        if is_embedded && name != "a.tif" {
             assert!(new_error > 10.0 * tolerance, "{name}: {new_error}");
         }
     }
@@ -45,8 +52,9 @@ fn an_identity_is_stored_in_a_fixed_form() {
         "network": {
             "name": "facebook/dinov2-small",
             "sha256": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
-            "side": 98,
-            "n_blocks": 9,
+            "side": 168,
+            "n_blocks": 10,
+            "framing": "object",
         },
     });
     assert_eq!(serde_json::to_value(&id).unwrap(), stored);
@@ -58,7 +66,7 @@ fn an_identity_is_stored_in_a_fixed_form() {
     assert_eq!(changed("/set", json!("full")).unwrap(), id);
     assert!(changed("/preparation", json!("v9")).is_err());
     assert!(changed("/bit_depth", json!(40)).is_err());
-    for (pointer, value) in [("/network/side", json!(224)), ("/network", json!(null))] {
+    for (pointer, value) in [("/network/side", json!(225)), ("/network", json!(null))] {
         let outcome = Extractor::with_id(changed(pointer, value).unwrap(), |_| ());
         assert!(matches!(outcome, Err(Error::UnknownNetwork)));
     }

@@ -222,10 +222,12 @@ pub(crate) fn amended(settled: &Reading, naming: Naming, asked: &DataOptions) ->
         keeps_numbers_as_typed: false,
         ..options.clone()
     };
-    let set = settled.extractor.as_ref().map(|extractor| extractor.set());
+    let has_those_features = match &settled.extractor {
+        Some(extractor) => asked.check_agrees_with(extractor).is_ok(),
+        None => asked.features.is_none(),
+    };
     let accepted = [&ReadOptions::default(), &settled.options].map(fixed_part);
-    let agrees =
-        accepted.contains(&fixed_part(&asked.table)) && [None, set].contains(&asked.features);
+    let agrees = accepted.contains(&fixed_part(&asked.table)) && has_those_features;
     let mut reading = settled.clone();
     let ReadOptions { id, encoding, .. } = asked.table.clone();
     reading.options.id = id.or(reading.options.id);

@@ -66,11 +66,10 @@ impl Examples {
         observer(Progress::Reading);
         let mut objects = Objects::find(path, Source::at(path)?, &options.table)?;
         let mut extractor = None;
+        if let Some(known) = &self.extractor {
+            options.check_agrees_with(known)?;
+        }
         match (&self.extractor, options.features) {
-            (Some(known), Some(asked)) if asked != known.set() => {
-                let known = known.set();
-                return Err(Error::OtherFeatures { asked, known });
-            }
             (Some(known), _) if objects.is_measurable() => extractor = Some(known.clone()),
             (None, asked)
                 if objects.images.is_some() && (asked.is_some() || !objects.has_features()) =>

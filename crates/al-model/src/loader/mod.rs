@@ -2,6 +2,7 @@
 //! a [`Dataset`].
 
 mod examples;
+mod extractor;
 mod objects;
 mod raw;
 mod reading;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use al_data::{Ids, Label, ReadOptions, Table};
-use al_image::{ExtractorId, FeatureSet, ImageFile};
+use al_image::{ExtractorId, FeatureSet, ImageFile, ImageKind};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -39,6 +40,9 @@ pub struct DataOptions {
     /// What to measure where neither the user nor a model has a say. The `al` program's choice is
     /// [`FeatureSet::Full`], which needs a cargo feature of al-image and a download.
     pub default_features: FeatureSet,
+    /// What images show, which decides how they are embedded. `None` is the model's kind, or else
+    /// that of [`Images::extractor_for`].
+    pub image_kind: Option<ImageKind>,
     /// Whether to leave out images that cannot be read, naming each in the report, and not fail.
     pub skip_broken: bool,
     /// Where images' features are kept, so that each is measured once.
@@ -87,16 +91,11 @@ impl Dataset {
     /// Reads the table, or measures the images, at `path`.
     pub fn open(path: impl AsRef<Path>, options: &DataOptions, observer: Observer) -> Result<Self> {
         observer(Progress::Reading);
-        let objects = Objects::find(path.as_ref(), Source::at(path.as_ref())?, &options.table)?;
+        let mut objects = Objects::find(path.as_ref(), Source::at(path.as_ref())?, &options.table)?;
         let is_measured =
             objects.is_measurable() && (options.features.is_some() || !objects.has_features());
-        let set = options.features.unwrap_or(options.default_features);
-        let mut data = Self::of(
-            objects,
-            is_measured.then(|| ExtractorId::new(set)),
-            options,
-            observer,
-        )?;
+        let extractor = is_measured.then(|| objects.choose_extractor(options));
+        let mut data = Self::of(objects, extractor, options, observer)?;
         data.table.check_has_features()?;
         if options.features.is_some() && !is_measured {
             let note = "there are no images to measure, so the table's own columns were used";
@@ -139,7 +138,7 @@ impl Dataset {
             group: None,
             ..options.table.clone()
         };
-        let mut other = match Objects::to_measure(path, extractor, options.features, &reading)? {
+        let mut other = match Objects::to_measure(path, extractor, options, &reading)? {
             Some(objects) => Self::of(objects, extractor.cloned(), options, observer)?,
             None => {
                 let table = self.table.schema.read(path, &reading)?;
@@ -225,7 +224,7 @@ impl Dataset {
     ) -> Result<Self> {
         let (start, mut fingerprints) = (Instant::now(), Vec::new());
         if let Some(extractor) = &mut extractor {
-            let names = extractor.set().names();
+            let names = extractor.names();
             let mut features = Array2::zeros((0, names.len()));
             let mut is_read = vec![false; objects.table.ids.len()];
             let notes = objects.measure(extractor, options, observer, |stretch| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use al_data::{EcoTaxaImages, Ids, Label, Preview, ReadOptions, Role, Table, counted, listed};
-use al_image::{ExtractorId, FeatureSet, ImageFile, ImageFolder};
+use al_image::{ExtractorId, ImageFile, ImageFolder};
 use ndarray::Array2;
 
 use super::raw::{self, RawSample};
@@ -133,19 +133,17 @@ impl Objects {
     pub fn to_measure(
         path: &Path,
         earlier: Option<&ExtractorId>,
-        asked: Option<FeatureSet>,
+        asked: &DataOptions,
         options: &ReadOptions,
     ) -> Result<Option<Self>> {
         let source = Source::at(path)?;
-        let Some(known) = earlier.map(ExtractorId::set) else {
+        let Some(known) = earlier else {
             return match source {
                 Source::Images(_) | Source::Raw(..) => Err(Error::ImagesForTable(path.to_owned())),
                 Source::Table(_) => Ok(None),
             };
         };
-        if let Some(asked) = asked.filter(|&asked| asked != known) {
-            return Err(Error::OtherFeatures { asked, known });
-        }
+        asked.check_agrees_with(known)?;
         // A pipe can be read only once, and has no images beside it.
         let is_stored = path.is_file() || path.is_dir();
         if matches!(source, Source::Table(_))
@@ -217,7 +215,7 @@ impl Objects {
         })?;
         let (all, n_features) = (
             Vec::from_iter(0..images.files().len()),
-            extractor.set().names().len(),
+            extractor.names().len(),
         );
         if let Some(problem) = self
             .omissions

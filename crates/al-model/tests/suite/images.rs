@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use al_image::{BitDepth, ExtractorId, FeatureSet, ImageFolder};
+use al_image::{BitDepth, ExtractorId, FeatureSet, ImageFolder, ImageKind};
 use al_model::{Images, Store};
 use image::{ImageBuffer, Luma};
 use tempfile::tempdir;
@@ -17,7 +17,7 @@ fn save(path: &Path, brightness: u16) {
 
 /// The mean ink of each image in `folder`, in percent, unless the image is broken.
 fn inks(folder: &Path, id: &mut ExtractorId, store: &Store) -> Vec<Option<u32>> {
-    let column = id.set().names().iter().position(|name| name == "ink_mean");
+    let column = id.names().iter().position(|name| name == "ink_mean");
     let images = Images::new(ImageFolder::scan(folder).unwrap().files().to_vec(), None);
     let (rows, mut inks) = (Vec::from_iter(0..images.files().len()), Vec::new());
     let outcome = images.extract(&rows, id, store, &|_| (), |_, outcomes| {
@@ -73,4 +73,21 @@ fn only_new_content_is_added_to_the_store() {
     save(&folder.path().join("a.png"), 102);
     assert_eq!(inks(folder.path(), &mut id, &store), [Some(40), Some(100)]);
     assert_eq!(stored_bytes(), 2 * one_row);
+}
+
+#[test]
+fn most_of_a_sets_images_decide_its_kind() {
+    let folder = tempdir().unwrap();
+    let kind = |set| {
+        let files = ImageFolder::scan(folder.path()).unwrap().files().to_vec();
+        Images::new(files, None).extractor_for(set).kind()
+    };
+    let photo = ImageBuffer::from_fn(40, 30, |x, y| Luma([(5 * x + 2 * y) as u8]));
+    fs::write(folder.path().join("broken.png"), "").unwrap();
+    save(&folder.path().join("object.png"), 3276);
+    photo.save(folder.path().join("photo.png")).unwrap();
+    assert_eq!(kind(FeatureSet::Full), Some(ImageKind::Objects));
+    photo.save(folder.path().join("another.png")).unwrap();
+    assert_eq!(kind(FeatureSet::Fine), Some(ImageKind::Photos));
+    assert_eq!(kind(FeatureSet::Shape), None);
 }

@@ -14,8 +14,7 @@ use ureq::http::{StatusCode, header};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy, Timeout};
 
-use super::weights::{FILE_NAME, Release};
-use super::{folder_variable, variable};
+use super::{FILE_NAME, Release, folder_variable, variable};
 use crate::Download;
 
 /// Short, so that a machine with no network says so at once.
