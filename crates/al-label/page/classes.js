@@ -69,8 +69,11 @@ function search(typed) {
   const found = project.classes.filter((entry) => wanted.split(" ").every((word) => fold(entry.name).includes(word)));
   found.sort((a, b) => (b.name === typed) - (a.name === typed) || place(a) - place(b) || a.name.length - b.name.length);
   const isMeant = (entry) => fold(entry.name) === wanted;
-  const [meant, others] = [found.filter(isMeant).map(classRow), found.filter((entry) => !isMeant(entry)).map(classRow)];
+  const [meant, others] = [true, false].map((is) => found.filter((entry) => isMeant(entry) === is).map((entry) => classRow(entry, 0)));
   const addOnly = row(() => ask("add-class", { name: typed }).catch(toast), html("span", { className: "name" }, `Add “${typed}” without labelling`));
+  if (!meant.length && project.has_fixed_classes) {
+    return [row(() => {}, html("span", { className: "name hint" }, `“${typed}” is not in the list of classes`)), ...others, addOnly];
+  }
   if (!meant.length) {
     const text = html("span", { className: "name" }, "New class “", html("b", {}, breakable(typed)), "”");
     return [currentGrid()?.cursor && row(() => give({ name: typed }), text), ...others, addOnly].filter(Boolean);
@@ -83,8 +86,15 @@ function search(typed) {
 // Classes that have keys stay in the order of their arrival. The others can only be looked up by name.
 const listOrder = (a, b) => !a.key - !b.key || (a.key ? 0 : a.name.localeCompare(b.name));
 
+// Each class is followed by its parts.
+function tree() {
+  const parts = Map.groupBy(project.classes.toSorted(listOrder), (entry) => entry.parent);
+  const branch = (parent, depth) => (parts.get(parent) ?? []).flatMap((entry) => [classRow(entry, depth), ...branch(entry.class, depth + 1)]);
+  return branch(null, 0);
+}
+
 function list() {
-  choices = typedName() ? search(typedName()) : project.classes.toSorted(listOrder).map(classRow);
+  choices = typedName() ? search(typedName()) : tree();
   const shown = byId("classes").children;
   if (shown.length !== choices.length || choices.some((choice, index) => choice !== shown[index])) {
     byId("classes").replaceChildren(...choices);
@@ -107,7 +117,7 @@ function row(action, parts, ...extras) {
 }
 
 // A row is kept for as long as it looks the same, so that a click on it outlasts an answer's reply.
-function classRow(entry) {
+function classRow(entry, depth) {
   const looks = JSON.stringify([entry.name, entry.key, entry.examples[0], project.pool_revision]);
   if (rows.get(entry.class)?.looks !== looks) {
     const parts = [
@@ -116,11 +126,12 @@ function classRow(entry) {
       html("span", { className: "name" }, breakable(entry.name)),
       html("small"),
     ];
-    const title = `Examples of ${entry.name}; rename or merge it`;
+    const title = `Examples of ${entry.name}; find more, rename, move or merge it`;
     const more = html("button", { className: "edit", title, ariaLabel: title, onclick: () => editClass(entry.class) }, "⋯");
     rows.set(entry.class, { looks, node: coloured(row(() => give({ class: entry.class }), parts, more), entry.class) });
   }
   const { node } = rows.get(entry.class);
+  node.style.setProperty("--depth", depth);
   setText(node.querySelector("small"), count(entry.n_labelled));
   return node;
 }

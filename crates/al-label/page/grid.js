@@ -3,7 +3,11 @@
 import { setBanner } from "./banner.js";
 import { byId, coloured, html } from "./dom.js";
 import { buildItems, paintItem } from "./items.js";
+import { fillPictures } from "./pictures.js";
 import { Refusal, ask, project } from "./project.js";
+
+// More conflicts than this are counted, and not told one by one.
+const MAX_TOLD = 3;
 
 export const isZoomed = () => byId("zoom").open;
 export const typedName = () => byId("class-name").value.trim();
@@ -13,12 +17,13 @@ export class Grid extends EventTarget {
   cursor = null;
   selection = new Set();
   #isTouched = false;
+  #isScrollDue = false;
 
   // `isWanted` says which items the outline stops at after an answer, and `accepted` what label
-  // Enter gives an item, if any.
-  constructor(root, { isWanted, accepted }) {
+  // Enter gives an item, if any. That goes to the server's route `acceptsBy`.
+  constructor(root, { isWanted, accepted, acceptsBy = "answer" }) {
     super();
-    Object.assign(this, { root, isWanted, accepted });
+    Object.assign(this, { root, isWanted, accepted, acceptsBy });
     project.addEventListener("change", () => this.paint());
   }
 
@@ -34,6 +39,7 @@ export class Grid extends EventTarget {
     };
     this.root.replaceChildren(...groups.map(section));
     for (const item of this.items) item.node.onclick = (event) => this.#click(item, event);
+    if (project.has_images) fillPictures(this.items);
     this.point(this.items[0]);
     this.#isTouched = false;
   }
@@ -46,11 +52,7 @@ export class Grid extends EventTarget {
   }
 
   paint() {
-    for (const item of this.items) {
-      item.node.classList.toggle("cursor", item === this.cursor);
-      item.node.classList.toggle("selected", this.selection.has(item));
-      paintItem(item);
-    }
+    for (const item of this.items) paintItem(item, { cursor: item === this.cursor, selected: this.selection.has(item) });
     this.dispatchEvent(new Event("paint"));
   }
 
@@ -59,7 +61,11 @@ export class Grid extends EventTarget {
     this.#isTouched = true;
     this.paint();
     // With the next frame, which lays the page out anyway, so that an answer is sent first.
-    requestAnimationFrame(() => this.cursor?.verdict.parentNode.scrollIntoView({ block: "nearest", inline: "nearest" }));
+    this.#isScrollDue = true;
+    requestAnimationFrame(() => {
+      this.#isScrollDue = false;
+      this.cursor?.verdict.parentNode.scrollIntoView({ block: "nearest", inline: "nearest" });
+    });
   }
 
   select(item, isRange) {
@@ -101,7 +107,12 @@ export class Grid extends EventTarget {
 
   // What a key or a click on a class applies to. The zoom shows one object, so it answers one.
   targets() {
-    return this.selection.size && !isZoomed() ? [...this.selection] : [this.cursor].filter(Boolean);
+    if (isZoomed()) return [this.cursor].filter(Boolean);
+    if (this.selection.size) return [...this.selection];
+    if (this.cursor && (this.#isScrollDue || isInView(this.cursor))) return [this.cursor];
+    // An outline that has been scrolled away is brought back, and not answered unseen.
+    this.point(this.cursor);
+    return [];
   }
 
   acceptable(items) {
@@ -109,27 +120,27 @@ export class Grid extends EventTarget {
   }
 
   accept(items) {
-    return this.give(this.acceptable(items), this.accepted);
+    return this.give(this.acceptable(items), this.accepted, this.acceptsBy);
   }
 
   // The outline moves on at once, but an answer shows only when the server has it on disk.
-  async give(items, labelOf) {
+  async give(items, labelOf, route = "answer") {
     if (!items.length) return;
     const answers = items.map((item) => ({ object: item.object, label: labelOf(item), seen: item.entry }));
     for (const item of items) {
       item.nSaving = (item.nSaving ?? 0) + 1;
       this.selection.delete(item);
     }
-    const start = this.items.findIndex((item) => items.includes(item));
+    const start = this.items.indexOf(items.includes(this.cursor) ? this.cursor : items[0]);
     const onward = [...this.items.slice(start + 1), ...this.items.slice(0, start)];
     this.point(onward.find((item) => this.isWanted(item) && !item.nSaving));
     try {
-      const { standings, conflicts } = await ask("answer", { answers });
+      const { standings, conflicts } = await ask(route, { answers });
       const isHeldBack = (item) => conflicts.some((conflict) => conflict.id === item.id);
       items.forEach((item, index) => {
         Object.assign(adopt(item, standings[index]), { isSettled: true, isUnsaved: false, isDisputed: isHeldBack(item) });
       });
-      setBanner("answer", conflicts.map(describe).join(" "));
+      setBanner("answer", describeAll(conflicts));
       if (conflicts.length) this.cursor = items.find(isHeldBack);
     } catch (error) {
       setBanner("answer", error instanceof Refusal && `Not saved: ${error.message}`);
@@ -148,9 +159,9 @@ export class Grid extends EventTarget {
   }
 
   // Catches up with undos, merges, other tabs and the command line. Gives the server's reply.
-  async refresh() {
+  async refresh(wishes = {}) {
     const items = this.items;
-    const reply = await ask("look", { objects: items.map((item) => item.object) });
+    const reply = await ask("look", { objects: items.map((item) => item.object), ...wishes });
     items.forEach((item, index) => adopt(item, reply.standings[index]));
     this.paint();
     return reply;
@@ -158,8 +169,18 @@ export class Grid extends EventTarget {
 }
 
 // A suggestion is not taken over, since the person may be about to accept the one that they see.
-function adopt(item, { answer, entry, author, is_present }) {
-  return Object.assign(item, { answer, entry, author, is_present });
+function adopt(item, { answer, entry, author, is_present, is_audit, pixel_um }) {
+  return Object.assign(item, { answer, entry, author, is_present, is_audit, pixel_um });
+}
+
+function isInView({ node }) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > node.closest("main > section").querySelector(".toolbar").getBoundingClientRect().bottom && top < innerHeight;
+}
+
+function describeAll(conflicts) {
+  const rest = conflicts.length > MAX_TOLD ? [`The same holds for ${conflicts.length - MAX_TOLD} more.`] : [];
+  return [...conflicts.slice(0, MAX_TOLD).map(describe), ...rest].join(" ");
 }
 
 function describe({ id, author, theirs, yours }) {

@@ -118,7 +118,7 @@ export const label = {
 
   async poll() {
     const { items } = grid;
-    const { standings, is_current } = await grid.refresh();
+    const { standings, is_current } = await grid.refresh({ suggests: true });
     if (items !== grid.items) return;
     const isStale = poolRevision !== project.pool_revision && grid.isUntouched();
     if (isStale || items.some((item) => !item.is_present)) await load();

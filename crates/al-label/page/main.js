@@ -1,23 +1,26 @@
 // Switches between the views, and runs what they all share.
 
 import { setBanner } from "./banner.js";
+import { browse } from "./browse.js";
 import { setUpClasses } from "./classes.js";
 import { byId, count, html, setText, toast } from "./dom.js";
 import { exporting } from "./export.js";
+import { find } from "./find.js";
 import { isZoomed, typedName } from "./grid.js";
 import { setUpKeys } from "./keys.js";
 import { label } from "./label.js";
 import { progress } from "./progress.js";
 import { Refusal, ask, project } from "./project.js";
 import { review } from "./review.js";
+import { samples } from "./samples.js";
+import { resize } from "./scale.js";
 import { closeZoom, fillZoom, openZoom } from "./zoom.js";
 
 const POLL_MS = 1000;
 // While a view is waiting for a fit.
 const QUICK_POLL_MS = 125;
-const TILE_PX = { least: 72, usual: 104, most: 420, step: 1.2 };
 
-const views = { label, review, progress, export: exporting };
+const views = { label, browse, find, review, samples, progress, export: exporting };
 let view;
 let lastPoll = 0;
 
@@ -32,13 +35,18 @@ async function watched(work) {
 }
 
 function route() {
-  const name = Object.keys(views).find((each) => location.hash === `#${each}`) ?? "label";
+  const [asked, query] = location.hash.slice(1).split("?");
+  const name = Object.hasOwn(views, asked) ? asked : "label";
+  // A view that holds objects lets other tabs have them.
+  view?.close?.().catch(() => {});
   view = views[name];
+  // The view's own lists take over from a link's choice, so the same link must work a second time.
+  if (query) history.replaceState(null, "", `#${name}`);
   closeZoom();
   for (const each of Object.keys(views)) byId(`${each}-view`).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
   document.querySelector("aside").hidden = !view.grid;
-  watched(view.open());
+  watched(view.open(new URLSearchParams(query)));
 }
 
 async function poll() {
@@ -65,11 +73,7 @@ async function toggle(path, verb) {
 const commands = {
   undo: () => toggle("undo", "Undid"),
   redo: () => toggle("redo", "Redid"),
-  resize(steps) {
-    const size = (localStorage.tileSize ?? TILE_PX.usual) * TILE_PX.step ** steps;
-    localStorage.tileSize = Math.max(TILE_PX.least, Math.min(TILE_PX.most, size));
-    document.documentElement.style.setProperty("--size", Math.round(localStorage.tileSize));
-  },
+  resize,
 };
 
 // The first click of a double one gives an answer, and whatever is under the second was never seen.
@@ -99,14 +103,12 @@ project.addEventListener("change", () => {
   for (const [id, verb] of [["undo", "Undo"], ["redo", "Redo"]]) {
     Object.assign(byId(id), { disabled: !project[id], title: project[id] ? `${verb} ${project[id]}` : "" });
   }
-  for (const sizes of document.querySelectorAll(".sizes")) sizes.hidden = !project.has_images;
+  document.querySelector("nav a[href='#samples']").hidden = !(project.samples.length || project.has_areas);
 });
 
-for (const [name, { grid }] of Object.entries({ label, review })) {
-  const [clear, smaller, larger] = byId(`${name}-view`).querySelectorAll(".clear, .sizes button");
+for (const [name, { grid }] of Object.entries({ label, browse, find, review })) {
+  const clear = byId(`${name}-view`).querySelector(".clear");
   clear.onclick = () => grid.clearSelection();
-  smaller.onclick = () => commands.resize(-1);
-  larger.onclick = () => commands.resize(1);
   grid.addEventListener("magnify", () => openZoom(grid));
   grid.addEventListener("paint", () => {
     clear.hidden = !grid.selection.size;
@@ -120,6 +122,5 @@ byId("help").onclick = () => byId("help-dialog").showModal();
 addEventListener("hashchange", route);
 setUpClasses(() => view.grid);
 setUpKeys(() => view, commands);
-commands.resize(0);
 route();
 setTimeout(poll, QUICK_POLL_MS);

@@ -9,8 +9,9 @@ const PATIENCE_MS = 3000;
 const UNREACHABLE = "The al program is not running. Start it again; every answer shown as saved is safe.";
 const HUNG = "The al program is not responding. An answer is not saved while it says “Saving…”.";
 
-export const project = Object.assign(new EventTarget(), { classes: [], columns: [] });
+export const project = Object.assign(new EventTarget(), { classes: [], columns: [], samples: [] });
 export const classOf = (number) => project.classes.find((entry) => entry.class === number);
+export const isWithin = (entry, wider) => Boolean(entry) && (entry.class === wider || isWithin(classOf(entry.parent), wider));
 export const labelName = (label) => (label === "skip" ? "Skipped" : (classOf(label?.class)?.name ?? ""));
 
 // Naming the project keeps this page from answering into another one that is served here later.
@@ -19,9 +20,8 @@ function address(path, query) {
   return `${path}?${new URLSearchParams(known)}`;
 }
 
-export function picture(object, alt = "") {
-  return html("img", { src: address(`image/${object}`, { pool: project.pool_revision }), alt, draggable: false });
-}
+export const pictureAddress = (object) => address(`image/${object}`, { pool: project.pool_revision });
+export const picture = (object, alt = "") => html("img", { src: pictureAddress(object), alt, draggable: false });
 
 // The request was understood, and cannot be met. Any other failure lasts, and has its own banner.
 export class Refusal extends Error {}

@@ -2,6 +2,7 @@
 //
 // The list is fetched once and then holds still, so that answering moves nothing to another page.
 
+import { classesByName, fill, onChoice } from "./choices.js";
 import { byId, count, html, notice, setText, toast } from "./dom.js";
 import { Grid } from "./grid.js";
 import { ask, project } from "./project.js";
@@ -15,19 +16,11 @@ let listing = { objects: [], doubts: [], is_ranked: true };
 // The ranked list, if it came while the person was at work on the unranked one.
 let ranked;
 let offset = 0;
-let filterNames;
 
 function listFilters() {
-  const classes = project.classes.toSorted((a, b) => a.name.localeCompare(b.name));
-  const names = JSON.stringify(classes.map((entry) => [entry.class, entry.name]));
-  if (names === filterNames) return;
-  filterNames = names;
-  const { value } = filter;
-  const option = (text, label) => new Option(text, JSON.stringify(label));
-  const options = classes.map((entry) => option(entry.name, { class: entry.class }));
-  filter.replaceChildren(option("All classes", null), ...options, option("Skipped", "skip"));
-  filter.value = value;
-  filter.selectedIndex = Math.max(0, filter.selectedIndex);
+  const option = (label, text) => [JSON.stringify(label), text];
+  const classes = classesByName().map((entry) => option({ class: entry.class }, entry.name));
+  fill(filter, [option(null, "All classes"), ...classes, option("skip", "Skipped")]);
 }
 
 const fetchListing = (since) => ask("review", { only: JSON.parse(filter.value || "null"), since });
@@ -71,10 +64,7 @@ function describe() {
 const open = async () => begin(await fetchListing());
 
 project.addEventListener("change", listFilters);
-filter.onchange = () => {
-  filter.blur();
-  open().catch(toast);
-};
+onChoice(filter, () => open().catch(toast));
 byId("review-back").onclick = () => turnTo(Math.max(0, offset - PAGE_SIZE)).catch(toast);
 byId("review-next").onclick = () => turnTo(offset + PAGE_SIZE).catch(toast);
 byId("review-ranked").onclick = () => fetchListing(listing.since).then(begin).catch(toast);

@@ -1,10 +1,13 @@
 // The outlined object at full size, with all that the pool says of it and examples of its class.
 // It covers the grid and leaves the list of classes working.
 
+import { link } from "./choices.js";
 import { examples } from "./class-dialog.js";
 import { byId, html, setName, setText } from "./dom.js";
 import { verdictOf } from "./items.js";
-import { ask, classOf, picture, project } from "./project.js";
+import { ask, classOf, labelName, picture, project } from "./project.js";
+import { ruler } from "./ruler.js";
+import { lengthText } from "./scale.js";
 
 const zoom = byId("zoom");
 let shown;
@@ -31,11 +34,12 @@ export function fillZoom(grid) {
   if (!item) return;
   if (item !== shown) showObject(item);
   setText(byId("zoom-place"), `${grid.items.indexOf(item) + 1} of ${grid.items.length}`);
-  setName(byId("zoom-verdict"), verdictOf(item).replace(/^\?$/, "No suggestion"));
+  const offered = grid.accepted(item);
+  setName(byId("zoom-verdict"), verdictOf(item).replace(/^\?$/, offered ? `${labelName(offered)}?` : "No suggestion"));
   byId("zoom-back").disabled = !grid.neighbour(-1);
   byId("zoom-next").disabled = !grid.neighbour(1);
-  byId("zoom-accept").hidden = !grid.accepted(item);
-  const entry = classOf(item.answer ? item.answer.class : item.suggestion);
+  byId("zoom-accept").hidden = !offered;
+  const entry = classOf(item.answer ? item.answer.class : (offered?.class ?? item.suggestion));
   if (entry !== shownClass) byId("zoom-examples").replaceChildren(entry ? examples(entry, 5) : "");
   shownClass = entry;
 }
@@ -43,17 +47,25 @@ export function fillZoom(grid) {
 async function showObject(item) {
   shown = item;
   byId("zoom-id").textContent = item.id;
+  byId("zoom-like").href = link("find", { like: item.id });
   const facts = html("dl");
-  byId("zoom-body").replaceChildren(project.has_images ? image(item) : "", facts);
-  const { columns, cells, sample } = await ask("cells", { object: item.object }).catch(() => ({}));
+  byId("zoom-body").replaceChildren(project.has_images ? figure(item) : "", facts);
+  const { columns, cells, sample, diameter_um } = await ask("cells", { object: item.object }).catch(() => ({}));
   const pairs = (cells ?? []).map((cell, column) => [columns[column], cell]);
   const pair = ([name, text]) => html("div", {}, html("dt", {}, name), html("dd", {}, text));
-  facts.append(...(sample ? [["Sample", sample], ...pairs] : pairs).map(pair));
+  const known = [sample && ["Sample", sample], diameter_um && ["Equivalent diameter", lengthText(diameter_um, true)]];
+  facts.append(...[...known.filter(Boolean), ...pairs].map(pair));
 }
 
-function image(item) {
-  const node = picture(item.object, item.id);
-  node.onload = () => item === shown && byId("zoom-id").append(` · ${node.naturalWidth} × ${node.naturalHeight} px`);
+function figure(item) {
+  const image = picture(item.object, item.id);
+  const node = html("figure", {}, image);
+  image.onload = () => {
+    const [width, height] = [image.naturalWidth, image.naturalHeight];
+    const inUm = item.pixel_um ? ` · ${lengthText(width * item.pixel_um, true)} × ${lengthText(height * item.pixel_um, true)}` : "";
+    if (item === shown) byId("zoom-id").append(` · ${width} × ${height} px${inUm}`);
+    node.append(...ruler(image, item.pixel_um));
+  };
   return node;
 }
 

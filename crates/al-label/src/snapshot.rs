@@ -81,7 +81,6 @@ impl Snapshot {
     }
 
     /// Both, for little more than the cost of the first.
-    #[expect(dead_code, reason = "the page is yet to show counts")]
     pub fn assess_and_count(&self) -> Result<(Findings, Counts)> {
         let assessment = self.evidence().assess()?;
         let counts = Counts::new(self, &assessment.census)?;

@@ -20,7 +20,9 @@ mod training;
 mod uncertainty;
 
 pub use active_loop::{ActiveLoop, Schedule, StopReason};
-pub use auto::{AutoLearner, AutoParams, DensityHybrid, DiverseMargin, Herding, Relevance};
+pub use auto::{
+    AutoLearner, AutoParams, DensityHybrid, DiverseMargin, Herding, Relevance, inverse, whitening,
+};
 pub use confusion::Confusion;
 pub use error::{Error, Result};
 pub use harness::{

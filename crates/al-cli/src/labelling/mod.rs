@@ -21,22 +21,7 @@ pub enum Command {
     Label(start::LabelArgs),
     Init(start::InitArgs),
 
-    /// Print the objects to label next, as CSV to fill in
-    #[command(after_help = "\
-Objects that you asked for earlier and left open come first. Each author gets other objects.
-
-Example:
-  al next cruise.al -n 50 > sheet.csv")]
-    Next {
-        #[command(flatten)]
-        project: ProjectArgs,
-        /// How many objects
-        #[arg(short, value_parser = count(), default_value_t = 20)]
-        n: usize,
-        /// Also take the objects that are out with others, who will not answer them
-        #[arg(long)]
-        take_over: bool,
-    },
+    Next(sheets::NextArgs),
 
     /// Print the labels that may be wrong, as CSV to fill in
     #[command(after_help = "\
@@ -142,17 +127,7 @@ fn dispatch(command: Command, seed: u64, console: &Console) -> Result<()> {
     match command {
         Command::Label(args) => start::label(args, seed, console),
         Command::Init(args) => start::init(args, seed, console),
-        Command::Next {
-            project,
-            n,
-            take_over,
-        } => {
-            let mut project = project.open(console)?;
-            if take_over {
-                project.take_over()?;
-            }
-            sheets::next(project, n, console)
-        }
+        Command::Next(args) => sheets::next(args, console),
         Command::Review { project, n } => {
             sheets::review(project.open(console)?, n.unwrap_or(usize::MAX), console)
         }

@@ -3,22 +3,78 @@
 use std::path::Path;
 
 use al_data::{CsvRow, CsvWriter, ReadOptions, counted};
-use al_label::{Conflict, Project};
+use al_label::{Conflict, Project, Search, Sought};
 use anyhow::Result;
 use serde_json::json;
 
-use super::progress;
+use super::{ProjectArgs, progress};
+use crate::args::count;
 use crate::console::Console;
 
 /// Conflicts that are named, so that a whole sheet of them does not fill the screen.
 const MAX_NAMED: usize = 20;
 
-pub fn next(mut project: Project, n: usize, console: &Console) -> Result<()> {
+/// Print the objects to label next, as CSV to fill in
+#[derive(clap::Args)]
+#[command(after_help = "\
+Objects that you asked for earlier and left open come first. Each author gets other objects.
+A search learns from each sheet that you hand in, so small sheets find the most.
+
+Examples:
+  al next cruise.al -n 50 > sheet.csv
+  al next cruise.al -n 10 --class Tripos --sample station2")]
+pub struct NextArgs {
+    #[command(flatten)]
+    project: ProjectArgs,
+    /// How many objects
+    #[arg(short, value_parser = count(), default_value_t = 20)]
+    n: usize,
+    /// Search for more of this class
+    #[arg(long, value_name = "NAME", group = "search")]
+    class: Option<String>,
+    /// Search for objects like this one
+    #[arg(long, value_name = "ID", group = "search")]
+    like: Option<String>,
+    /// Search for the objects that are least like any class
+    #[arg(long, group = "search")]
+    novel: bool,
+    /// Only objects of this sample
+    #[arg(long, value_name = "NAME")]
+    sample: Option<String>,
+    /// Also take the objects that are out with others, who will not answer them
+    #[arg(long)]
+    take_over: bool,
+}
+
+pub fn next(args: NextArgs, console: &Console) -> Result<()> {
+    let (mut project, n) = (args.project.open(console)?, args.n);
     console.show_busy("choosing");
-    let questions = project.next(n)?;
+    let sought = (args.class.map(Sought::Class))
+        .or(args.like.map(Sought::Like))
+        .or(args.novel.then_some(Sought::Novel));
+    if args.take_over && sought.is_none() {
+        project.take_over()?;
+    }
+    let is_whole_pool = args.sample.is_none();
+    let questions = match (sought, args.sample) {
+        (Some(sought), sample) => project.find(&Search {
+            sought,
+            sample,
+            size: n,
+            takes_over: args.take_over,
+            ..Search::default()
+        })?,
+        (None, Some(sample)) => project.next_in(&sample, n)?,
+        (None, None) => project.next(n)?,
+    };
     match (questions.len(), project.n_out_with_others()) {
         (left, _) if left == n => {}
-        (0, 0) => console.note("nothing is left to label"),
+        (left, _) if !is_whole_pool => {
+            console.note(format_args!("only {left} left for you in that sample"));
+        }
+        (0, 0) if project.labels().count() == project.n_rows() => {
+            console.note("nothing is left to label");
+        }
         (left, 0) => console.note(format_args!("only {left} left to label")),
         (left, n_out) => console.note(format_args!(
             "only {left} left for you; {n_out} more are out with others, and --take-over gets those"

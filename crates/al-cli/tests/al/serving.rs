@@ -135,6 +135,30 @@ fn each_tab_and_the_command_line_have_their_own_objects_and_their_own_undo() {
 }
 
 #[test]
+fn a_sheet_can_be_a_search_and_can_keep_to_one_sample() {
+    let sandbox = Sandbox::new();
+    let row = |n: usize| format!("o{n},s{},{}\n", n % 2, if n == 99 { 500 } else { n });
+    let rows = String::from_iter((0..100).map(row));
+    sandbox.write("pool.csv", format!("id,station,length\n{rows}"));
+    sandbox.al("init pool.csv --project p.al --sample station");
+    sandbox.write("sheet.csv", "id,label\no0,small\no50,middling\no98,large\n");
+    sandbox.al("answer p.al sheet.csv");
+    let next = |args| {
+        let mut ids = column(&sandbox.al(&format!("next p.al {args}")), "id");
+        ids.sort();
+        ids
+    };
+    assert_eq!(next("-n 2 --class small"), ["o1", "o2"]);
+    assert_eq!(next("-n 2 --class small --sample s1"), ["o1", "o3"]);
+    assert_eq!(next("-n 2 --like o30"), ["o29", "o31"]);
+    assert_eq!(next("-n 1 --novel"), ["o99"]);
+    assert_eq!(next("-n 60 --sample s0").len(), 47);
+    sandbox.refuses("next p.al --class smal", &["smal", "al status"]);
+    sandbox.refuses("next p.al --sample s2", &["s2", "s0"]);
+    sandbox.run("next p.al --class small --like o1", 2);
+}
+
+#[test]
 fn objects_that_a_command_adds_reach_a_running_page() {
     let sandbox = Sandbox::with_project(20);
     let served = sandbox.serve();

@@ -47,7 +47,7 @@ impl Browser {
         let session = format!("{url}/{}", reply["value"]["sessionId"].as_str().unwrap());
         let browser = Self { session, _driver };
         browser
-            .send("timeouts", json!({ "script": 300_000 }))
+            .send("timeouts", json!({ "script": 900_000 }))
             .unwrap();
         browser
     }
@@ -109,12 +109,25 @@ impl Browser {
 
     /// Clicks twice where `selector` is, as a slow hand does: the page has time to change between.
     pub fn double_click(&self, selector: &str) {
+        let pause = json!({ "type": "pause", "duration": 100 });
+        self.use_mouse(selector, |down, up| json!([down, up, pause, down, up]));
+    }
+
+    /// Drags from the middle of `selector`, so many pixels to the right.
+    pub fn drag(&self, selector: &str, x: i32) {
+        let along = json!({ "type": "pointerMove", "origin": "pointer", "x": x, "y": 0 });
+        self.use_mouse(selector, |down, up| json!([down, along, up]));
+    }
+
+    /// Points at `selector`, and does what `actions` makes of pressing and releasing the button.
+    fn use_mouse(&self, selector: &str, actions: impl Fn(Value, Value) -> Value) {
         let origin = eventually(selector, || self.element(selector));
         let [down, up] = ["pointerDown", "pointerUp"].map(|it| json!({ "type": it, "button": 0 }));
-        let aim = json!({ "type": "pointerMove", "origin": origin, "x": 0, "y": 0 });
-        let actions = json!([aim, down, up, { "type": "pause", "duration": 100 }, down, up]);
-        let mouse = json!({ "type": "pointer", "id": "mouse", "actions": actions });
-        self.send("actions", json!({ "actions": [mouse] })).unwrap();
+        let aim = json!([{ "type": "pointerMove", "origin": origin, "x": 0, "y": 0 }]);
+        for actions in [aim, actions(down, up)] {
+            let mouse = json!({ "type": "pointer", "id": "mouse", "actions": actions });
+            self.send("actions", json!({ "actions": [mouse] })).unwrap();
+        }
     }
 
     pub fn press(&self, keys: &str) {

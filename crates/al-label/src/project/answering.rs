@@ -46,6 +46,19 @@ pub struct Conflict {
     pub yours: String,
 }
 
+/// What came of accepting many objects at once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Validated {
+    /// Objects that now have the class.
+    pub n_accepted: usize,
+    /// Objects that have been drawn for the audit meanwhile. They are left open, since an audit
+    /// answer must not be swayed by a suggestion.
+    pub n_drawn: usize,
+    /// Objects that have been given another answer meanwhile, which stays.
+    pub conflicts: Vec<Conflict>,
+}
+
 /// An answer as the page gives it.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Choice {
@@ -113,6 +126,47 @@ impl Project {
         self.answer(filled).map_err(|error| error.at(place))
     }
 
+    /// Accepts `(id, class)` pairs, as [`browse`](Self::browse) gave them, as one action. They teach
+    /// the model like any label, but replace no answer and never join the audit sample.
+    pub fn validate<'a>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Validated> {
+        self.refresh()?;
+        let state = self.state();
+        let judge = |(id, name)| Ok((id, Judgement::Class(self.class_called(name)?)));
+        let rows: Vec<_> = pairs.into_iter().map(judge).collect::<Result<_>>()?;
+        let objects = find_objects(state, &self.desk, &rows)?;
+        let classes = rows.iter().filter_map(|(_, judgement)| judgement.class());
+        let pairs = Vec::from_iter(objects.into_iter().zip(classes));
+        self.validate_at(&self.desk.clone(), &pairs)
+    }
+
+    pub(crate) fn validate_at(
+        &mut self,
+        desk: &Desk,
+        pairs: &[(ObjectId, ClassId)],
+    ) -> Result<Validated> {
+        self.journal.commit(desk, |state| {
+            let (mut answers, mut outcome) = (HashMap::new(), Validated::default());
+            for &(object, class) in pairs {
+                require_present(state, object)?;
+                let (name, judgement) = (state.classes.require(class)?, Judgement::Class(class));
+                match state.answer(object) {
+                    Some(earlier) if earlier.judgement == judgement => {}
+                    Some(earlier) => {
+                        (outcome.conflicts).push(conflict(state, object, earlier, name))
+                    }
+                    None if state.is_audit(object) => outcome.n_drawn += 1,
+                    None => _ = answers.insert(object, (judgement, Origin::Bulk)),
+                }
+            }
+            outcome.n_accepted = answers.len();
+            let namer = Namer::new(&state.classes, FormerNames::AreFree);
+            Ok((answered(namer, answers), outcome))
+        })
+    }
+
     /// Records the page's answers as one action. Repeating an answer confirms it. One that would
     /// replace another which the page had not shown is held back, and given as a conflict.
     pub(crate) fn choose(&mut self, desk: &Desk, choices: &[Choice]) -> Result<Vec<Conflict>> {
@@ -125,9 +179,7 @@ impl Project {
                 seen,
             } in choices
             {
-                if !state.is_present(*object) {
-                    refuse!("that object is no longer in the pool");
-                }
+                require_present(state, *object)?;
                 let judgement = match label {
                     Chosen::Class(class) => {
                         (state.classes.require(*class)).map(|_| Judgement::Class(*class))?
@@ -204,6 +256,13 @@ fn by_name<'a>(
     }
     outcome.new_classes = Vec::from_iter(namer.new_classes.iter().map(|it| it.name.clone()));
     Ok((answered(namer, answers), outcome))
+}
+
+fn require_present(state: &State, object: ObjectId) -> Result<()> {
+    if !state.is_present(object) {
+        refuse!("that object is no longer in the pool");
+    }
+    Ok(())
 }
 
 fn origin(state: &State, object: ObjectId, is_review: bool) -> Origin {

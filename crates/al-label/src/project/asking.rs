@@ -1,6 +1,6 @@
 //! Choosing what to ask: the loop's picks, mixed with audit rows, and other ones for each desk.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use al_loop::{Model, Prediction, RowId};
 use ndarray::Axis;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{Project, State};
 use crate::Result;
 use crate::learning::{Adviser, auto_for_one_round};
+use crate::snapshot::Snapshot;
 use crate::store::{Desk, Event, ObjectId};
 
 /// How long a silent desk keeps its questions to itself. A tab may have been closed, and a sheet
@@ -40,15 +41,31 @@ impl Project {
     /// with another author or on the page are not given.
     pub fn next(&mut self, n: usize) -> Result<Vec<Question>> {
         self.refresh()?;
-        let (mut snapshot, desk, state) = (self.snapshot(), self.desk.clone(), self.state());
-        snapshot.recipe = self.recipe.clone().unwrap_or_else(auto_for_one_round);
+        let (mut snapshot, state) = (self.snapshot_for_one_round(), self.state());
+        let desk = self.desk.clone();
+        snapshot.open.extend(self.on_show(|other| *other != desk));
         let n_held = state.open().filter(|&it| state.is_with(it, &desk)).count();
         // As many as if there were no audit, which may draw some of the same objects.
         let n_new = n.min(self.n_rows()).saturating_sub(n_held);
         let round = Adviser::new(&snapshot)?.advise(&snapshot, n_new)?;
         let batch = self.offer(&desk, n, &round.picks)?;
         let suggestions = self.suggestions(&batch, round.model.as_ref())?;
-        let question = |(object, best): (ObjectId, Option<Prediction>)| {
+        Ok(self.questions(&batch, suggestions))
+    }
+
+    pub(crate) fn snapshot_for_one_round(&self) -> Snapshot {
+        Snapshot {
+            recipe: self.recipe.clone().unwrap_or_else(auto_for_one_round),
+            ..self.snapshot()
+        }
+    }
+
+    pub(crate) fn questions(
+        &self,
+        objects: &[ObjectId],
+        suggestions: Vec<Option<Prediction>>,
+    ) -> Vec<Question> {
+        let question = |(&object, best): (&ObjectId, Option<Prediction>)| {
             let (state, row) = (self.state(), self.row(object)?);
             Some(Question {
                 id: state.id(object).to_owned(),
@@ -59,11 +76,50 @@ impl Project {
                 cells: self.pool.cells(row, self.pool.shown()),
             })
         };
-        Ok(batch
-            .into_iter()
-            .zip(suggestions)
-            .filter_map(question)
-            .collect())
+        let suggested = objects.iter().zip(suggestions);
+        suggested.filter_map(question).collect()
+    }
+
+    pub(crate) fn object(&self, row: RowId) -> ObjectId {
+        self.objects[row.0]
+    }
+
+    /// The unanswered rows that `desk` may be shown unasked. Audit rows are not among them, nor
+    /// those that are with other desks, unless it `takes_over`.
+    pub(crate) fn unclaimed(&self, desk: &Desk, takes_over: bool) -> Vec<RowId> {
+        let state = self.state();
+        let is_claimed = |&object: &ObjectId| {
+            let is_free = takes_over || state.is_with(object, desk) || is_abandoned(state, object);
+            state.is_audit(object) || !is_free
+        };
+        let answered = state.answers().map(|(object, _)| object);
+        let taken = answered.chain(state.open().filter(is_claimed));
+        let shown = self.on_show(|other| !takes_over && other != desk);
+        let mut is_free = vec![true; self.n_rows()];
+        for row in taken.filter_map(|object| self.row(object)).chain(shown) {
+            is_free[row.0] = false;
+        }
+        let rows = (0..self.n_rows()).filter(|&row| is_free[row]);
+        rows.map(RowId).collect()
+    }
+
+    /// The unanswered rows that are on show at the desks that `count`.
+    pub(crate) fn on_show(&self, count: impl Fn(&Desk) -> bool) -> Vec<RowId> {
+        let state = self.state();
+        let shown =
+            (state.shown.iter()).filter(|(desk, it)| count(desk) && !has_lapsed(desk, it.time));
+        let objects = shown.flat_map(|(_, it)| &it.objects).copied();
+        let open = objects.filter(|&object| state.answer(object).is_none());
+        open.filter_map(|object| self.row(object)).collect()
+    }
+
+    /// Records that `desk` now has `objects` before it, and no longer those that it was shown last.
+    pub(crate) fn show(&mut self, desk: &Desk, objects: &[ObjectId]) -> Result<()> {
+        self.journal.commit(desk, |state| {
+            let had_any = (state.shown.get(desk)).is_some_and(|it| !it.objects.is_empty());
+            let is_news = had_any || !objects.is_empty();
+            Ok((is_news.then(|| Event::Shown(objects.to_vec())), ()))
+        })
     }
 
     /// The number of open questions that are out with other authors or on the page.
@@ -158,11 +214,12 @@ fn offered(audit: Vec<ObjectId>, picked: Vec<ObjectId>, again: Vec<ObjectId>) ->
 
 fn is_abandoned(state: &State, object: ObjectId) -> bool {
     let desk = state.offer(object).and_then(|offer| offer.desk.as_deref());
-    desk.is_none_or(|desk| {
-        let lease = desk.tab.as_ref().map_or(SHEET_LEASE, |_| TAB_LEASE);
-        let silence = state.last_seen(desk).and_then(|time| time.elapsed().ok());
-        silence.is_some_and(|silence| silence > lease)
-    })
+    desk.is_none_or(|desk| (state.last_seen(desk)).is_some_and(|time| has_lapsed(desk, time)))
+}
+
+fn has_lapsed(desk: &Desk, since: SystemTime) -> bool {
+    let lease = desk.tab.as_ref().map_or(SHEET_LEASE, |_| TAB_LEASE);
+    since.elapsed().is_ok_and(|silence| silence > lease)
 }
 
 /// The first of the `upcoming` audit rows and of the `picks`, `n_new` in all if there are as many.

@@ -8,7 +8,8 @@
 //! An object that is answered in another way leaves the unlabelled pool, yet until then it could
 //! have been drawn. Left alone, the sample would stand for a pool that still held the hard objects
 //! that the strategy took out. Such an object therefore counts against the sample, by its odds of
-//! having been drawn first.
+//! having been drawn first. Those odds are scaled so that all objects' add up to the sample's size.
+//! Otherwise, once most of a pool is validated, luck in that size would swamp what is left of it.
 
 use std::collections::BTreeSet;
 
@@ -27,6 +28,8 @@ pub(super) struct Audit {
     tickets: Vec<Ticket>,
     /// The pool's objects that were never offered or answered.
     waiting: BTreeSet<(u64, ObjectId)>,
+    /// The pool's other objects.
+    taken: BTreeSet<ObjectId>,
     /// For each arrival of objects, the highest key drawn since.
     reached: Vec<u64>,
 }
@@ -52,8 +55,8 @@ enum Route {
 pub(super) struct Sample {
     /// The key at which the sample ends.
     limit: u64,
-    /// The share of the draws below that key which are not gaps.
-    filled: f64,
+    /// Its size, over the size that is to be expected of that key.
+    scale: f64,
 }
 
 impl Audit {
@@ -62,6 +65,7 @@ impl Audit {
             rng: ChaCha8Rng::seed_from_u64(seed),
             tickets: Vec::new(),
             waiting: BTreeSet::new(),
+            taken: BTreeSet::new(),
             reached: Vec::new(),
         }
     }
@@ -149,36 +153,51 @@ impl Audit {
             .filter(|&key| key < end)
             .collect();
         let last = sampled.iter().copied().max();
-        let (gaps, beyond): (Vec<_>, Vec<_>) =
-            (untouched.iter().map(|&object| self.key(object))).partition(|&key| Some(key) < last);
-        Sample {
-            limit: beyond.into_iter().fold(end, u64::min),
-            filled: 1.0 - gaps.len() as f64 / (sampled.len() + gaps.len()).max(1) as f64,
-        }
+        let open = untouched.iter().map(|&object| self.key(object));
+        let limit = open.filter(|&key| Some(key) >= last).fold(end, u64::min);
+        let taken = self.taken.iter().filter_map(|&it| self.odds(it, limit));
+        let expected = taken.sum::<f64>() + self.waiting.len() as f64 * odds_below(limit);
+        let scale = if expected > 0.0 {
+            sampled.len() as f64 / expected
+        } else {
+            0.0
+        };
+        Sample { limit, scale }
     }
 
     /// The weight of an answered object.
-    pub fn weight(&self, object: ObjectId, Sample { limit, filled }: Sample) -> Weight {
-        let reached = match self.tickets[object.0].route {
-            Route::Drawn if self.key(object) < limit => return Weight::Sampled,
-            Route::Other(reached) => reached.min(limit),
-            Route::Drawn | Route::Waiting => limit,
-        };
-        let chance = reached as f64 / KEY_RANGE;
-        Weight::Withdrawn(filled * chance / (1.0 - chance))
+    pub fn weight(&self, object: ObjectId, Sample { limit, scale }: Sample) -> Weight {
+        (self.odds(object, limit)).map_or(Weight::Sampled, |odds| Weight::Withdrawn(scale * odds))
+    }
+
+    /// The odds that `object` had of being drawn below `limit`, unless it was.
+    fn odds(&self, object: ObjectId, limit: u64) -> Option<f64> {
+        match self.tickets[object.0].route {
+            Route::Drawn if self.key(object) < limit => None,
+            Route::Other(reached) => Some(odds_below(reached.min(limit))),
+            Route::Drawn | Route::Waiting => Some(odds_below(limit)),
+        }
     }
 
     fn route(&mut self, object: ObjectId, route: Route) {
         self.tickets[object.0].route = route;
-        match route == Route::Waiting && self.tickets[object.0].is_present {
-            true => self.waiting.insert(self.entry(object)),
-            false => self.waiting.remove(&self.entry(object)),
-        };
+        self.waiting.remove(&self.entry(object));
+        self.taken.remove(&object);
+        match (self.tickets[object.0].is_present, route) {
+            (false, _) => {}
+            (true, Route::Waiting) => _ = self.waiting.insert(self.entry(object)),
+            (true, _) => _ = self.taken.insert(object),
+        }
     }
 
     fn entry(&self, object: ObjectId) -> (u64, ObjectId) {
         (self.key(object), object)
     }
+}
+
+fn odds_below(key: u64) -> f64 {
+    let chance = key as f64 / KEY_RANGE;
+    chance / (1.0 - chance)
 }
 
 #[cfg(test)]

@@ -37,7 +37,6 @@ impl Project {
     }
 
     /// The side of a pixel in the image of `row`, in micrometres.
-    #[expect(dead_code, reason = "the page is yet to show sizes")]
     pub(crate) fn pixel_um(&self, row: RowId) -> Option<f64> {
         self.state().measures.pixel_of(&self.pool, row)
     }

@@ -30,7 +30,7 @@ use std::sync::{Arc, OnceLock};
 use al_loop::{Recipe, RowId};
 
 pub(crate) use answering::Choice;
-pub use answering::{Answered, Conflict};
+pub use answering::{Answered, Conflict, Validated};
 pub(crate) use answers::GivenAnswer;
 pub use asking::Question;
 pub use classes::SKIP;

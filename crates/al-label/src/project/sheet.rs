@@ -36,9 +36,12 @@ pub(super) fn find_objects(
 
     let last_sent = |object| {
         let offer = state.offer(object).filter(|_| state.is_with(object, desk));
-        (offer.map(|offer| offer.last)).max(state.doubted.get(&object).copied())
+        let shown = (state.shown.get(desk)).filter(|it| it.objects.contains(&object));
+        let entries = [offer.map(|it| it.last), shown.map(|it| it.entry)];
+        (entries.into_iter().max().flatten()).max(state.doubted.get(&object).copied())
     };
     let last_sheet = state.offers().filter_map(|it| last_sent(it.0)).max();
+    let last_sheet = last_sheet.max(state.shown.get(desk).map(|it| it.entry));
 
     let find = |&(id, judgement): &(&str, Judgement)| {
         let former = state.former_ids.get(id).map_or(&[][..], Vec::as_slice);

@@ -36,6 +36,8 @@ pub(crate) struct State {
     pub(super) former_ids: HashMap<String, Vec<(ObjectId, EntryId)>>,
     /// The objects that are out for a second look, and the entry that sent them.
     pub(super) doubted: HashMap<ObjectId, EntryId>,
+    /// The latest page or search of each desk.
+    pub(super) shown: HashMap<Arc<Desk>, Shown>,
     objects: Vec<Object>,
     answers: Answers,
     /// Everything ever offered, in order.
@@ -51,6 +53,14 @@ pub(super) struct Offer {
     /// The entries that offered it first and last.
     pub first: EntryId,
     pub last: EntryId,
+}
+
+/// The objects that a desk has asked to see, and when.
+#[derive(Debug)]
+pub(super) struct Shown {
+    pub objects: HashSet<ObjectId>,
+    pub entry: EntryId,
+    pub time: SystemTime,
 }
 
 impl State {
@@ -69,6 +79,7 @@ impl State {
             layout: Layout::default(),
             former_ids: HashMap::new(),
             doubted: HashMap::new(),
+            shown: HashMap::new(),
             objects: Vec::new(),
             answers: Answers::default(),
             offered: Vec::new(),
@@ -221,7 +232,7 @@ impl State {
                 new.all(|it| is_object(it) && self.audit.is_waiting(*it) && seen.insert(it))
                     && again.iter().all(|object| self.offers.contains_key(object))
             }
-            Event::Doubted(objects) => objects.iter().all(is_object),
+            Event::Doubted(objects) | Event::Shown(objects) => objects.iter().all(is_object),
             Event::Answered {
                 new_classes,
                 answers,
@@ -316,6 +327,15 @@ impl State {
             }
             Event::Doubted(objects) => {
                 (self.doubted).extend(objects.into_iter().map(|object| (object, entry)));
+            }
+            Event::Shown(objects) => {
+                let objects = objects.into_iter().collect();
+                let shown = Shown {
+                    objects,
+                    entry,
+                    time,
+                };
+                self.shown.extend(blank.desk.map(|desk| (desk, shown)));
             }
             Event::Answered {
                 new_classes,

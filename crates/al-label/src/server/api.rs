@@ -1,27 +1,21 @@
 //! What the page can ask for. It is the page's own interface, and changes with it.
 
-use std::sync::Arc;
-
 use axum::extract::{Path, Query, State};
-use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::http::{HeaderName, StatusCode};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::http::HeaderName;
+use axum::http::header::CONTENT_DISPOSITION;
+use axum::response::Response;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::backend::{Backend, Shared};
-use super::layout::{self, arrange, standings, summary};
+use super::backend::Shared;
+use super::calls::{App, Caller, MAX_ITEMS, Objects, blocking, call, reply};
+use super::layout::{self, arrange, standings};
+use super::{browsing, pictures, samples};
 use crate::project::{Choice, Toggled};
 use crate::store::{ClassEdit, Desk, EntryId, Judgement, ObjectId};
-use crate::{Error, Export, Result, Written};
-
-/// The most objects in a batch or on a page of the review.
-const MAX_ITEMS: usize = 200;
-
-type App = Arc<Backend>;
+use crate::{Export, Result, Written};
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -39,52 +33,9 @@ pub(super) fn routes() -> Router<App> {
         .route("/api/status", call(status))
         .route("/api/take-over", call(take_over))
         .route("/api/undo", call(undo))
-        .route("/image/{object}", get(image))
-}
-
-/// Which tab is asking.
-#[derive(Deserialize)]
-struct Caller {
-    #[serde(default)]
-    tab: String,
-    /// The revision of the summary that it has.
-    revision: Option<String>,
-}
-
-/// A route from JSON to JSON that holds the project while `handle` runs.
-fn call<T: DeserializeOwned + Send + 'static>(
-    handle: fn(&mut Shared, &Desk, T) -> Result<Value>,
-) -> MethodRouter<App> {
-    post(
-        async move |State(backend): State<App>, Query(caller): Query<_>, Json(request): Json<T>| {
-            let handle = move |shared: &mut Shared, desk: &Desk| handle(shared, desk, request);
-            blocking(move || reply(&backend, &caller, handle)).await
-        },
-    )
-}
-
-fn reply(
-    backend: &Backend,
-    caller: &Caller,
-    handle: impl FnOnce(&mut Shared, &Desk) -> Result<Value>,
-) -> Result<Json<Value>> {
-    let desk = backend.desk(&caller.tab);
-    backend.with(|shared| {
-        let mut reply = handle(shared, &desk)?;
-        reply["summary"] = summary(shared, &desk, caller.revision.as_deref());
-        Ok(Json(reply))
-    })
-}
-
-async fn blocking<T: IntoResponse + Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Response {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(Ok(response)) => response.into_response(),
-        Ok(Err(Error::Refused { problem, .. })) => (StatusCode::CONFLICT, problem).into_response(),
-        Ok(Err(error)) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
-        Err(panic) => (StatusCode::INTERNAL_SERVER_ERROR, panic.to_string()).into_response(),
-    }
+        .merge(browsing::routes())
+        .merge(pictures::routes())
+        .merge(samples::routes())
 }
 
 #[derive(Deserialize)]
@@ -100,7 +51,7 @@ async fn batch(
     let handle = move |shared: &mut Shared, desk: &Desk| {
         let objects =
             (shared.project).offer(desk, size.clamp(1, MAX_ITEMS), &shared.round.picks)?;
-        let items = layout::items(shared, &objects)?;
+        let items = layout::items(&shared.project, &objects, shared.suggestions(&objects)?);
         Ok(json!({
             "items": arrange(items, shared.project.pool().scaled().1),
             "is_current": shared.is_advice_current(),
@@ -126,7 +77,8 @@ struct Answers {
 fn answer(shared: &mut Shared, desk: &Desk, Answers { answers }: Answers) -> Result<Value> {
     let conflicts = shared.project.choose(desk, &answers)?;
     let objects = Vec::from_iter(answers.iter().map(|choice| choice.object));
-    Ok(json!({ "standings": standings(shared, &objects)?, "conflicts": conflicts }))
+    let standings = standings(&shared.project, &objects, Vec::new());
+    Ok(json!({ "standings": standings, "conflicts": conflicts }))
 }
 
 #[derive(Deserialize)]
@@ -155,21 +107,32 @@ fn toggled(toggled: Toggled) -> Value {
     json!({ "description": toggled.description, "objects": objects })
 }
 
-#[derive(Deserialize)]
-struct Objects {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Look {
     objects: Vec<ObjectId>,
+    /// Whether the page wants the latest model's suggestions, and its survey to be kept up.
+    suggests: bool,
+    surveys: bool,
 }
 
-fn look(shared: &mut Shared, _: &Desk, Objects { objects }: Objects) -> Result<Value> {
+fn look(shared: &mut Shared, _: &Desk, look: Look) -> Result<Value> {
+    if look.surveys {
+        shared.request_survey();
+    }
+    let suggested = if look.suggests {
+        &look.objects[..]
+    } else {
+        &[]
+    };
     Ok(json!({
-        "standings": standings(shared, &objects)?,
+        "standings": standings(&shared.project, &look.objects, shared.suggestions(suggested)?),
         "is_current": shared.is_advice_current(),
     }))
 }
 
-fn items(shared: &mut Shared, _: &Desk, Objects { objects }: Objects) -> Result<Value> {
-    let objects = &objects[..objects.len().min(MAX_ITEMS)];
-    Ok(json!({ "items": layout::items(shared, objects)? }))
+fn items(shared: &mut Shared, _: &Desk, objects: Objects) -> Result<Value> {
+    Ok(json!({ "items": layout::items(&shared.project, objects.first(), Vec::new()) }))
 }
 
 #[derive(Deserialize)]
@@ -185,6 +148,7 @@ fn cells(shared: &mut Shared, _: &Desk, One { object }: One) -> Result<Value> {
         "columns": pool.column_names(&columns),
         "cells": row.map(|row| pool.cells(row, &columns)),
         "sample": row.and_then(|row| pool.sample(row)),
+        "diameter_um": row.and_then(|row| shared.project.diameter_um(row)),
     }))
 }
 
@@ -265,25 +229,6 @@ async fn export(State(backend): State<App>, Path(format): Path<Format>) -> Respo
             ),
         ];
         Ok((headers, bytes))
-    })
-    .await
-}
-
-/// Images go by number, so no request can name a file.
-async fn image(State(backend): State<App>, Path(object): Path<usize>) -> Response {
-    blocking(move || {
-        let (pool, row) = backend.locate(ObjectId(object));
-        let headers = |kind| {
-            [
-                (CONTENT_TYPE, kind),
-                (CACHE_CONTROL, "private, max-age=3600"),
-            ]
-        };
-        Ok(match row.map(|row| pool.picture(row)) {
-            Some(Ok((bytes, kind))) => (headers(kind), bytes).into_response(),
-            Some(Err(error)) => (StatusCode::NOT_FOUND, error.to_string()).into_response(),
-            None => StatusCode::NOT_FOUND.into_response(),
-        })
     })
     .await
 }

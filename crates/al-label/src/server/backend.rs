@@ -6,14 +6,14 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use al_loop::RowId;
+use al_loop::{Prediction, RowId};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::learning::{Adviser, Round};
 use crate::pool::LoadedPool;
-use crate::snapshot::Findings;
+use crate::snapshot::{Findings, Snapshot};
 use crate::store::{Desk, EntryId, ObjectId};
-use crate::{Error, Project, Result};
+use crate::{Counts, Error, Project, Result, Survey};
 
 /// Picks kept ready: enough for someone who gets through several batches during one long fit.
 const N_PICKS: usize = 64;
@@ -38,8 +38,13 @@ pub(super) struct Shared {
     advised_at: (EntryId, EntryId),
     /// How long it took.
     advising_time: Duration,
-    /// The latest findings, and the `labels_entry` that they were made for.
+    /// The latest survey of that pool, and the `labels_entry` that it was made for.
+    pub survey: Option<(Survey, EntryId)>,
+    /// A survey classifies the whole pool, so it too is made only while someone is browsing.
+    wants_survey: bool,
+    /// The latest findings and counts, and the `labels_entry` that they were made for.
     pub findings: Option<Findings>,
+    pub counts: Option<Counts>,
     pub assessed_at: EntryId,
     /// Assessing costs many fits, so it is done only while someone is looking at the outcome.
     wants_assessment: bool,
@@ -59,7 +64,24 @@ impl Shared {
         !self.wants_assessment
     }
 
-    fn has_pool(&self, pool: &Arc<LoadedPool>) -> bool {
+    /// Has a new survey made, unless the last is up to date.
+    pub fn request_survey(&mut self) {
+        let surveyed_at = self.survey.as_ref().map(|survey| survey.1);
+        self.wants_survey = surveyed_at != Some(self.project.state().labels_entry);
+    }
+
+    pub fn suggestions(&self, objects: &[ObjectId]) -> Result<Vec<Option<Prediction>>> {
+        self.project.suggestions(objects, self.round.model.as_ref())
+    }
+
+    /// The answers to advise on. What is on show anywhere is not to be asked about.
+    fn snapshot(&self) -> Snapshot {
+        let mut snapshot = self.project.snapshot();
+        snapshot.open.extend(self.project.on_show(|_| true));
+        snapshot
+    }
+
+    pub fn has_pool(&self, pool: &Arc<LoadedPool>) -> bool {
         Arc::ptr_eq(self.project.pool(), pool)
     }
 
@@ -82,7 +104,10 @@ impl Backend {
                 round: Round::default(),
                 advised_at: Default::default(),
                 advising_time: Duration::ZERO,
+                survey: None,
+                wants_survey: false,
                 findings: None,
+                counts: None,
                 assessed_at: EntryId::default(),
                 wants_assessment: false,
                 problems: Default::default(),
@@ -147,9 +172,10 @@ impl Backend {
         }
     }
 
-    pub fn locate(&self, object: ObjectId) -> (Arc<LoadedPool>, Option<RowId>) {
+    pub fn locate(&self, objects: &[ObjectId]) -> (Arc<LoadedPool>, Vec<Option<RowId>>) {
         let project = &self.lock().project;
-        (Arc::clone(project.pool()), project.row(object))
+        let rows = objects.iter().map(|&object| project.row(object));
+        (Arc::clone(project.pool()), rows.collect())
     }
 
     /// Gives a fit that is under way a moment to finish, if the last one needed no more.
@@ -167,7 +193,7 @@ impl Backend {
         let notes = [project.notes(), project.warnings()].concat();
         self.with(|shared| {
             if !shared.project.replace_with(project) {
-                (shared.round, shared.advised_at) = Default::default();
+                (shared.round, shared.advised_at, shared.survey) = Default::default();
             }
             Ok(notes)
         })
@@ -179,10 +205,11 @@ impl Backend {
         let (mut adviser, pool) = (Adviser::new(&first)?, first.pool);
         let mut threads = None;
         loop {
-            let Some(shared) = self.wait_for(|shared| shared.advised_at != shared.moment()) else {
+            let is_due = |it: &Shared| it.advised_at != it.moment() || it.wants_survey;
+            let Some(shared) = self.wait_for(is_due) else {
                 return Ok(());
             };
-            let (snapshot, moment) = (shared.project.snapshot(), shared.moment());
+            let (snapshot, moment) = (shared.snapshot(), shared.moment());
             if shared.project.is_pool_outdated() {
                 let desk = shared.project.desk().clone();
                 drop(shared);
@@ -198,15 +225,25 @@ impl Backend {
                 None => advise(),
                 Some(threads) => ThreadPool::install(threads, advise),
             }?;
-            if threads.is_none() {
-                threads = Some(background_threads()?);
-            }
-            let mut shared = self.lock();
+            let threads = match &threads {
+                Some(threads) => threads,
+                None => threads.insert(background_threads()?),
+            };
+            let (mut shared, model) = (self.lock(), round.model.clone());
             if shared.has_pool(&pool) {
                 shared.round = round;
                 (shared.advised_at, shared.problems[ADVISING]) = (moment, None);
                 shared.advising_time = start.elapsed();
                 self.changed.notify_all();
+            }
+            if std::mem::take(&mut shared.wants_survey) {
+                drop(shared);
+                let survey = threads.install(|| Survey::new(&snapshot, model.as_ref()))?;
+                let mut shared = self.lock();
+                if shared.has_pool(&pool) {
+                    shared.survey = Some((survey, moment.0));
+                    shared.wants_survey &= shared.moment().0 != moment.0;
+                }
             }
         }
     }
@@ -217,9 +254,10 @@ impl Backend {
         };
         let (snapshot, (entry, _)) = (shared.project.snapshot(), shared.moment());
         drop(shared);
-        let findings = background_threads()?.install(|| snapshot.assess())?;
+        let (findings, counts) = background_threads()?.install(|| snapshot.assess_and_count())?;
         let mut shared = self.lock();
-        (shared.findings, shared.assessed_at) = (Some(findings), entry);
+        (shared.findings, shared.counts) = (Some(findings), Some(counts));
+        shared.assessed_at = entry;
         (shared.wants_assessment, shared.problems[ASSESSING]) = (false, None);
         Ok(())
     }

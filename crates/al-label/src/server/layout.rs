@@ -4,16 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use al_loop::{ClassId, Prediction, RowId};
-use ndarray::{ArrayView2, Zip};
+use ndarray::ArrayView2;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::backend::Shared;
-use crate::Result;
-use crate::project::{GivenAnswer, State};
+use crate::Project;
+use crate::browse::chain;
+use crate::project::GivenAnswer;
 use crate::store::{Desk, EntryId, Judgement, ObjectId};
 
 const N_EXAMPLES: usize = 12;
+
+/// One for each of a list of objects, or none at all.
+type Suggestions = Vec<Option<Prediction>>;
 
 /// One tile or row.
 #[derive(Serialize)]
@@ -22,7 +26,6 @@ pub(super) struct Item {
     #[serde(skip)]
     row: RowId,
     id: String,
-    is_audit: bool,
     /// Its cells in the summary's columns.
     cells: Vec<String>,
     #[serde(flatten)]
@@ -33,6 +36,8 @@ pub(super) struct Item {
 #[derive(Serialize)]
 pub(super) struct Standing {
     is_present: bool,
+    is_audit: bool,
+    pixel_um: Option<f64>,
     answer: Option<Judgement>,
     /// The entry and the author of that answer.
     entry: Option<EntryId>,
@@ -42,30 +47,39 @@ pub(super) struct Standing {
 }
 
 /// An item for each of `objects` that is in the pool.
-pub(super) fn items(shared: &Shared, objects: &[ObjectId]) -> Result<Vec<Item>> {
-    let (state, pool) = (shared.project.state(), shared.project.pool());
+pub(super) fn items(
+    project: &Project,
+    objects: &[ObjectId],
+    suggestions: Suggestions,
+) -> Vec<Item> {
+    let (state, pool) = (project.state(), project.pool());
     let columns = pool.listed();
     let item = |(&object, standing)| {
-        let row = shared.project.row(object)?;
+        let row = project.row(object)?;
         Some(Item {
             object,
             row,
             id: state.id(object).into(),
-            is_audit: state.is_audit(object),
             cells: pool.cells(row, &columns),
             standing,
         })
     };
-    let standings = objects.iter().zip(standings(shared, objects)?);
-    Ok(standings.filter_map(item).collect())
+    let standings = objects.iter().zip(standings(project, objects, suggestions));
+    standings.filter_map(item).collect()
 }
 
-pub(super) fn standings(shared: &Shared, objects: &[ObjectId]) -> Result<Vec<Standing>> {
-    let state = shared.project.state();
+pub(super) fn standings(
+    project: &Project,
+    objects: &[ObjectId],
+    suggestions: Suggestions,
+) -> Vec<Standing> {
+    let state = project.state();
     let standing = |(&object, best): (_, Option<Prediction>)| {
         let answer = state.answer(object);
         Standing {
             is_present: state.is_present(object),
+            is_audit: state.is_present(object) && state.is_audit(object),
+            pixel_um: project.row(object).and_then(|row| project.pixel_um(row)),
             answer: answer.map(|answer| answer.judgement),
             entry: answer.map(|answer| answer.entry),
             author: answer.map(|answer| state.author_of(answer).into()),
@@ -73,8 +87,8 @@ pub(super) fn standings(shared: &Shared, objects: &[ObjectId]) -> Result<Vec<Sta
             confidence: best.map(|best| best.confidence),
         }
     };
-    let suggestions = (shared.project).suggestions(objects, shared.round.model.as_ref())?;
-    Ok(objects.iter().zip(suggestions).map(standing).collect())
+    let suggestions = suggestions.into_iter().chain(std::iter::repeat(None));
+    objects.iter().zip(suggestions).map(standing).collect()
 }
 
 /// Groups `items` by suggestion, the largest group first and the audit last, and within each group
@@ -83,24 +97,13 @@ pub(super) fn arrange(items: Vec<Item>, features: ArrayView2<f32>) -> Vec<Item> 
     let mut groups = BTreeMap::<_, Vec<Item>>::new();
     for item in items {
         groups
-            .entry((item.is_audit, item.standing.suggestion))
+            .entry((item.standing.is_audit, item.standing.suggestion))
             .or_default()
             .push(item);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| (group[0].is_audit, Reverse(group.len())));
-    let distance = |a: &Item, b: &Item| {
-        let rows = Zip::from(features.row(a.row.0)).and(features.row(b.row.0));
-        rows.fold(0.0, |sum, a, b| sum + (a - b).powi(2))
-    };
-    for group in &mut groups {
-        for next in 1..group.len() {
-            let distances =
-                (next..group.len()).map(|other| (distance(&group[next - 1], &group[other]), other));
-            let nearest = distances.min_by(|a: &(f32, _), b| a.0.total_cmp(&b.0));
-            group.swap(next, nearest.map_or(next, |(_, other)| other));
-        }
-    }
+    groups.sort_by_key(|group| (group[0].standing.is_audit, Reverse(group.len())));
+    (groups.iter_mut()).for_each(|group| chain(group, features, |item| item.row));
     groups.into_iter().flatten().collect()
 }
 
@@ -127,12 +130,23 @@ pub(super) fn summary(shared: &Shared, desk: &Desk, known_revision: Option<&str>
         let (skips, labels): (Vec<_>, Vec<_>) = state.answers().partition(is_skip);
         summary["n_labelled"] = labels.len().into();
         summary["n_skipped"] = skips.len().into();
-        summary["classes"] = classes(state, &labels);
+        summary["classes"] = classes(project, &labels);
+        summary["has_fixed_classes"] = state.classes.is_fixed().into();
+        let mut rows = (0..project.n_rows()).map(RowId);
+        summary["pixel_um"] = rows.find_map(|row| project.pixel_um(row)).into();
+    }
+    let known_pool = known_revision
+        .and_then(|it| it.split_once('-'))
+        .map(|it| it.1);
+    if known_pool != Some(&project.matched_at().0.to_string()) {
+        summary["samples"] = project.sample_names().into();
+        summary["has_areas"] = project.has_areas().into();
     }
     summary
 }
 
-fn classes(state: &State, labels: &[(ObjectId, GivenAnswer)]) -> Value {
+fn classes(project: &Project, labels: &[(ObjectId, GivenAnswer)]) -> Value {
+    let (state, tree) = (project.state(), project.tree());
     let mut members = BTreeMap::<ClassId, Vec<_>>::new();
     for &(object, answer) in labels {
         if let Judgement::Class(class) = answer.judgement {
@@ -143,13 +157,20 @@ fn classes(state: &State, labels: &[(ObjectId, GivenAnswer)]) -> Value {
     }
     let describe = |(class, name)| {
         let mut members = members.remove(&class).unwrap_or_default();
+        let n_labelled = members.len();
+        if n_labelled > N_EXAMPLES {
+            members.select_nth_unstable(N_EXAMPLES);
+            members.truncate(N_EXAMPLES);
+        }
         members.sort_unstable();
         json!({
             "class": class,
             "name": name,
             "key": state.classes.key(class),
-            "n_labelled": members.len(),
-            "examples": Vec::from_iter(members.iter().take(N_EXAMPLES).map(|member| member.2)),
+            "parent": tree.parent(class),
+            "lineage": tree.path(class),
+            "n_labelled": n_labelled,
+            "examples": Vec::from_iter(members.iter().map(|member| member.2)),
         })
     };
     state.classes.iter().map(describe).collect()

@@ -2,9 +2,13 @@
 
 mod api;
 mod backend;
+mod browsing;
+mod calls;
 mod guard;
 mod layout;
 mod page;
+mod pictures;
+mod samples;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};

@@ -188,6 +188,9 @@ pub(crate) enum Event {
     },
     /// These objects went out on a sheet for a second look, so the same answer confirms one.
     Doubted(Vec<ObjectId>),
+    /// The entry's desk has asked to see these objects, in place of those that it was shown last.
+    /// Unlike offered ones, they stay in the audit's draw, and nobody waits for their answers.
+    Shown(Vec<ObjectId>),
     Answered {
         /// These take the next class numbers.
         new_classes: Vec<NewClass>,

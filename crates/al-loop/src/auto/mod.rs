@@ -11,6 +11,7 @@ mod tuning;
 
 pub use herding::{DensityHybrid, DiverseMargin, Herding};
 pub use learner::{AutoLearner, AutoParams};
+pub use linear::{inverse, whitening};
 pub use relevance::Relevance;
 
 use rand::Rng;

@@ -1,6 +1,7 @@
 //! The page in Chromium and in Firefox, worked by keys and clicks as a person would.
 
 mod actions;
+mod browsing;
 mod journey;
 mod showing;
 
@@ -30,6 +31,12 @@ in_each_browser! {
     actions::an_action_applies_to_the_object_on_show_and_only_once,
     actions::a_typed_name_gives_that_very_class,
     actions::each_tab_has_its_own_objects_and_undo_and_is_told_of_a_conflict,
+    browsing::only_what_was_seen_and_not_marked_is_accepted,
+    browsing::a_pool_is_validated_to_its_end_and_undo_brings_a_page_back,
+    browsing::a_key_does_not_answer_an_outline_that_is_scrolled_away,
+    browsing::a_search_starts_from_a_class_or_from_any_object,
+    browsing::true_size_draws_a_micrometre_as_long_in_every_tile,
+    browsing::samples_show_what_al_counts_writes,
     showing::long_names_of_many_classes_are_never_cut_short,
     showing::rows_are_shown_as_they_are_in_the_file,
     showing::review_goes_through_every_label_and_enter_confirms_it,
