@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::{Block, Columns, Queries, Sums, level, tile};
+use crate::{Block, Columns, Queries, Sums, WIDTH, level, tile};
 
 /// Terms added in `f32` before their sum moves to `f64`. So few lose no more than the kernel
 /// values themselves have lost.
@@ -72,8 +72,24 @@ impl Expansion {
 
     /// Adds each function's values on one strip of `columns` to its entry of `sums`.
     ///
-    /// `scratch` is working space, worth keeping between calls.
+    /// `scratch` is working space, worth keeping between calls. A strip of a very few rows takes a
+    /// fraction of the time, and its other sums mean nothing.
     pub fn add_to(
+        &self,
+        columns: &Columns,
+        strip: usize,
+        sums: &mut [Sums],
+        scratch: &mut Vec<Block>,
+    ) {
+        /// The lanes of the shortest vector of any instruction set.
+        const FEW_ROWS: usize = 4;
+        match columns.len() <= strip * WIDTH + FEW_ROWS {
+            true => self.add_lanes::<true>(columns, strip, sums, scratch),
+            false => self.add_lanes::<false>(columns, strip, sums, scratch),
+        }
+    }
+
+    fn add_lanes<const NARROW: bool>(
         &self,
         columns: &Columns,
         strip: usize,
@@ -84,9 +100,9 @@ impl Expansion {
         for (batch, uses) in self.batches.iter().enumerate() {
             let rows = batch * BATCH..self.queries.len().min((batch + 1) * BATCH);
             self.queries
-                .evaluate_strip(rows, columns.strip(strip), scratch, 1);
+                .evaluate_strip::<NARROW>(rows, columns.strip(strip), scratch, 1);
             dispatch!(level(), simd => for (function, range) in uses {
-                add_runs(simd, |index| &scratch[index], &self.terms[range.clone()], &mut sums[*function]);
+                add_runs::<_, NARROW>(simd, |index| &scratch[index], &self.terms[range.clone()], &mut sums[*function]);
             });
         }
     }
@@ -99,7 +115,7 @@ pub fn add_weighted_rows(rows: &[Block], terms: &[Term], sums: &mut [Sums]) {
     let n_strips = sums.len();
     dispatch!(level(), simd => for run in terms.chunks(RUN) {
         for (strip, sums) in sums.iter_mut().enumerate() {
-            add_runs(simd, |index| &rows[index * n_strips + strip], run, sums);
+            add_runs::<_, false>(simd, |index| &rows[index * n_strips + strip], run, sums);
         }
     });
 }
@@ -111,11 +127,11 @@ pub fn add_weighted_blocks(first: &[Block], second: &[Block], terms: &[Term], su
             .get(index)
             .unwrap_or_else(|| &second[index - first.len()])
     };
-    dispatch!(level(), simd => add_runs(simd, block, terms, sums));
+    dispatch!(level(), simd => add_runs::<_, false>(simd, block, terms, sums));
 }
 
 #[inline(always)]
-fn add_runs<'a, S: Simd>(
+fn add_runs<'a, S: Simd, const NARROW: bool>(
     simd: S,
     block: impl Fn(usize) -> &'a Block,
     terms: &[Term],
@@ -123,13 +139,16 @@ fn add_runs<'a, S: Simd>(
 ) {
     let mut partial = Block::ZERO;
     for run in terms.chunks(RUN) {
-        tile::weighted_sum(
+        tile::weighted_sum::<S, NARROW>(
             simd,
             run.iter()
                 .map(|term| (term.weight, block(term.index as usize))),
             &mut partial,
         );
-        for (sum, &value) in sums.iter_mut().zip(&partial.0) {
+        for (sum, &value) in sums[..tile::width::<S, NARROW>()]
+            .iter_mut()
+            .zip(&partial.0)
+        {
             *sum += f64::from(value);
         }
     }

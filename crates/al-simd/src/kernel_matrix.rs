@@ -35,7 +35,7 @@ impl KernelMatrix {
                         .map(|row| rows.row(row)),
                 );
                 for strip in 0..=band {
-                    queries.evaluate_strip(
+                    queries.evaluate_strip::<false>(
                         0..queries.len(),
                         columns.strip(strip),
                         &mut out[strip..],
@@ -59,7 +59,7 @@ impl KernelMatrix {
                 } else {
                     let band_rows = (band * WIDTH..).take(WIDTH).map(|row| rows.row(row));
                     let queries = queries.get_or_insert_with(|| space.queries(band_rows));
-                    queries.evaluate_strip(
+                    queries.evaluate_strip::<false>(
                         0..WIDTH,
                         columns.strip(strip),
                         &mut out[strip..],

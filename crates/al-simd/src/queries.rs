@@ -94,7 +94,7 @@ impl Queries {
         );
         if !out.is_empty() {
             for strip in 0..n_strips {
-                self.evaluate_strip(
+                self.evaluate_strip::<false>(
                     0..self.len(),
                     columns.strip(strip),
                     &mut out[strip..],
@@ -107,11 +107,11 @@ impl Queries {
     /// Writes one block for each query to `out`: its kernel values with one strip of `columns`.
     pub fn evaluate_on_strip(&self, columns: &Columns, strip: usize, out: &mut Vec<Block>) {
         out.resize(self.len(), Block::ZERO);
-        self.evaluate_strip(0..self.len(), columns.strip(strip), out, 1);
+        self.evaluate_strip::<false>(0..self.len(), columns.strip(strip), out, 1);
     }
 
     /// Writes a block for each of `rows` to `out`, `stride` blocks apart.
-    pub(crate) fn evaluate_strip(
+    pub(crate) fn evaluate_strip<const NARROW: bool>(
         &self,
         rows: Range<usize>,
         strip: Strip,
@@ -123,11 +123,11 @@ impl Queries {
             self.n_features,
             "both sides come from one space"
         );
-        dispatch!(level(), simd => self.evaluate_with(simd, rows, strip, out, stride));
+        dispatch!(level(), simd => self.evaluate_with::<_, NARROW>(simd, rows, strip, out, stride));
     }
 
     #[inline(always)]
-    fn evaluate_with<S: Simd>(
+    fn evaluate_with<S: Simd, const NARROW: bool>(
         &self,
         simd: S,
         rows: Range<usize>,
@@ -138,30 +138,44 @@ impl Queries {
         let is_far = |row: usize| is_far(self.kernel, self.offsets[row]);
         let values = |row: usize| &self.values[row * self.n_features..][..self.n_features];
 
+        // One vector's sum would wait for itself at every term, so skipping zeros would gain nothing.
+        let is_dense = NARROW || self.sparse.is_none();
+
         for first in rows.clone().step_by(TILE_ROWS) {
             let group = first..rows.end.min(first + TILE_ROWS);
             let out = &mut out[(first - rows.start) * stride..];
-            let tiled =
-                self.sparse.is_none() && group.len() == TILE_ROWS && !group.clone().all(is_far);
+            let tiled = is_dense && group.len() == TILE_ROWS && !group.clone().all(is_far);
             if tiled {
                 let tile_rows = std::array::from_fn(|row| values(first + row));
-                tile::dense(simd, tile_rows, strip.features, out, stride);
+                tile::dense::<S, NARROW>(simd, tile_rows, strip.features, out, stride);
             }
             for row in group {
                 let out = &mut out[(row - first) * stride];
                 if is_far(row) {
-                    tile::rbf_by_differences(simd, values(row), strip.features, out);
+                    tile::rbf_by_differences::<S, NARROW>(simd, values(row), strip.features, out);
                     continue;
                 }
-                if let Some(Sparse { terms, starts }) = &self.sparse {
+                if let Some(Sparse { terms, starts }) = &self.sparse
+                    && !tiled
+                {
                     let terms = terms[starts[row]..starts[row + 1]].iter();
                     let terms =
                         terms.map(|term| (term.weight, &strip.features[term.index as usize]));
-                    tile::weighted_sum(simd, terms, out);
+                    tile::weighted_sum::<S, NARROW>(simd, terms, out);
                 } else if !tiled {
-                    tile::weighted_sum(simd, values(row).iter().copied().zip(strip.features), out);
+                    tile::weighted_sum::<S, NARROW>(
+                        simd,
+                        values(row).iter().copied().zip(strip.features),
+                        out,
+                    );
                 }
-                tile::apply_kernel(simd, self.kernel, self.offsets[row], strip.offsets, out);
+                tile::apply_kernel::<S, NARROW>(
+                    simd,
+                    self.kernel,
+                    self.offsets[row],
+                    strip.offsets,
+                    out,
+                );
             }
         }
     }

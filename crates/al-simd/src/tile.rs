@@ -1,6 +1,7 @@
 //! The inner loops, each with its sums held in registers.
 //!
 //! All of them add products in feature order, so the dense and the sparse loop agree to the bit.
+//! A `NARROW` loop works on the first vector of each block alone, and gives those lanes the same bits.
 
 use fearless_simd::prelude::*;
 
@@ -9,25 +10,33 @@ use crate::{Block, Kernel, WIDTH, exp2};
 /// Query rows in a dense tile.
 pub const TILE_ROWS: usize = 6;
 
+/// The lanes of a block that a loop works on.
+#[inline(always)]
+pub fn width<S: Simd, const NARROW: bool>() -> usize {
+    if NARROW { S::f32s::LEN } else { WIDTH }
+}
+
 /// Writes the inner products of six rows with a strip to `out`, `stride` blocks apart.
 #[inline(always)]
-pub fn dense<S: Simd>(
+pub fn dense<S: Simd, const NARROW: bool>(
     simd: S,
     rows: [&[f32]; TILE_ROWS],
     strip: &[Block],
     out: &mut [Block],
     stride: usize,
 ) {
-    // AVX-512 and NEON have 32 registers, room for 6 x 4 sums. The others have 16.
-    if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
-        dense_by::<S, 4>(simd, rows, strip, out, stride);
+    if NARROW {
+        dense_by::<S, 1, NARROW>(simd, rows, strip, out, stride);
+    } else if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
+        // AVX-512 and NEON have 32 registers, room for 6 x 4 sums. The others have 16.
+        dense_by::<S, 4, NARROW>(simd, rows, strip, out, stride);
     } else {
-        dense_by::<S, 2>(simd, rows, strip, out, stride);
+        dense_by::<S, 2, NARROW>(simd, rows, strip, out, stride);
     }
 }
 
 #[inline(always)]
-fn dense_by<S: Simd, const VECTORS: usize>(
+fn dense_by<S: Simd, const VECTORS: usize, const NARROW: bool>(
     simd: S,
     mut rows: [&[f32]; TILE_ROWS],
     strip: &[Block],
@@ -39,7 +48,7 @@ fn dense_by<S: Simd, const VECTORS: usize>(
         // Equal lengths let the compiler drop the bounds checks below.
         *row = &row[..strip.len()];
     }
-    for part in 0..WIDTH / (VECTORS * lanes) {
+    for part in 0..width::<S, NARROW>() / (VECTORS * lanes) {
         let first = part * VECTORS * lanes;
         let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; TILE_ROWS];
         for (feature, block) in strip.iter().enumerate() {
@@ -58,12 +67,12 @@ fn dense_by<S: Simd, const VECTORS: usize>(
 
 /// Writes the sum of `weight * block` over `terms` to `out`.
 #[inline(always)]
-pub fn weighted_sum<'a, S: Simd>(
+pub fn weighted_sum<'a, S: Simd, const NARROW: bool>(
     simd: S,
     terms: impl Iterator<Item = (f32, &'a Block)> + Clone,
     out: &mut Block,
 ) {
-    fold(
+    fold::<S, NARROW>(
         simd,
         terms,
         out,
@@ -74,16 +83,21 @@ pub fn weighted_sum<'a, S: Simd>(
 
 /// Writes the RBF kernel of `row` with a strip, from differences: slower, but accurate anywhere.
 #[inline(always)]
-pub fn rbf_by_differences<S: Simd>(simd: S, row: &[f32], strip: &[Block], out: &mut Block) {
+pub fn rbf_by_differences<S: Simd, const NARROW: bool>(
+    simd: S,
+    row: &[f32],
+    strip: &[Block],
+    out: &mut Block,
+) {
     let terms = row.iter().copied().zip(strip);
-    fold(
+    fold::<S, NARROW>(
         simd,
         terms,
         out,
         #[inline(always)]
         |x, z, sum| (x - z).mul_add(x - z, sum),
     );
-    map(
+    map::<S, NARROW>(
         simd,
         out,
         #[inline(always)]
@@ -93,7 +107,7 @@ pub fn rbf_by_differences<S: Simd>(simd: S, row: &[f32], strip: &[Block], out: &
 
 /// Turns the inner products in `block` into kernel values. The offsets are `-|x|²/2` and `-|z|²/2`.
 #[inline(always)]
-pub fn apply_kernel<S: Simd>(
+pub fn apply_kernel<S: Simd, const NARROW: bool>(
     simd: S,
     kernel: Kernel,
     offset: f32,
@@ -102,7 +116,7 @@ pub fn apply_kernel<S: Simd>(
 ) {
     match kernel {
         Kernel::Rbf { .. } => {
-            map(
+            map::<S, NARROW>(
                 simd,
                 block,
                 #[inline(always)]
@@ -110,7 +124,7 @@ pub fn apply_kernel<S: Simd>(
             );
         }
         Kernel::Linear => {}
-        Kernel::Polynomial { coef0, degree, .. } => map(
+        Kernel::Polynomial { coef0, degree, .. } => map::<S, NARROW>(
             simd,
             block,
             #[inline(always)]
@@ -128,7 +142,7 @@ pub fn apply_kernel<S: Simd>(
 
 /// Folds `step(scalar, vector, sum)` over `terms`, for every lane of a block.
 #[inline(always)]
-fn fold<'a, S: Simd>(
+fn fold<'a, S: Simd, const NARROW: bool>(
     simd: S,
     terms: impl Iterator<Item = (f32, &'a Block)> + Clone,
     out: &mut Block,
@@ -137,8 +151,8 @@ fn fold<'a, S: Simd>(
     // Eight independent sums hide the latency of a fused multiply-add.
     const SUMS: usize = 8;
     let lanes = S::f32s::LEN;
-    let n_sums = SUMS.min(WIDTH / lanes);
-    for part in 0..WIDTH / (n_sums * lanes) {
+    let n_sums = SUMS.min(width::<S, NARROW>() / lanes);
+    for part in 0..width::<S, NARROW>() / (n_sums * lanes) {
         let first = part * n_sums * lanes;
         let mut sums = [S::f32s::splat(simd, 0.0); SUMS];
         for (scalar, block) in terms.clone() {
@@ -153,8 +167,12 @@ fn fold<'a, S: Simd>(
 
 /// Replaces each vector of `block` by `function(first lane, vector)`.
 #[inline(always)]
-fn map<S: Simd>(simd: S, block: &mut Block, function: impl Fn(usize, S::f32s) -> S::f32s) {
-    for lane in Block::lanes(simd) {
+fn map<S: Simd, const NARROW: bool>(
+    simd: S,
+    block: &mut Block,
+    function: impl Fn(usize, S::f32s) -> S::f32s,
+) {
+    for lane in Block::lanes(simd).take(width::<S, NARROW>() / S::f32s::LEN) {
         block.store::<S>(lane, function(lane, block.load(simd, lane)));
     }
 }

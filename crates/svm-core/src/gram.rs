@@ -3,7 +3,7 @@
 //! Whether a row comes from the cache or is computed again never changes a bit of it, so the cache
 //! size and the thread count affect the time alone.
 
-use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_rows};
+use al_simd::{Block, Columns, Sums, TASK_COST, Term, WIDTH, add_weighted_rows, checkpoint};
 use rayon::prelude::*;
 
 use crate::cache::RowCache;
@@ -195,6 +195,7 @@ impl<'a> Gram<'a> {
     /// Computes and caches the rows of `positions`, which are distinct and not yet cached.
     pub fn fetch(&mut self, positions: &[usize]) {
         const TASK_ROWS: usize = 12;
+        checkpoint();
         if let (Source::KernelMatrix, Some(matrix)) = (self.source, self.points.matrix()) {
             for &position in positions {
                 gather(

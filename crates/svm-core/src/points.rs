@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use al_simd::{
-    Columns, Expansion, KernelMatrix, Queries, Space, Sums, TASK_COST, Term, WIDTH,
+    Columns, Expansion, KernelMatrix, Queries, Space, Sums, TASK_COST, Term, WIDTH, checkpoint,
     find_unusable_value,
 };
 use ndarray::{ArrayView1, ArrayView2, Axis};
@@ -153,6 +153,7 @@ impl<'a> Points<'a> {
             .enumerate()
             .with_min_len(TASK_COST / (WIDTH * expansion.cost()).max(1))
             .for_each_init(Vec::new, |scratch, (strip, sums)| {
+                checkpoint();
                 expansion.add_to(columns, strip, sums, scratch)
             });
     }

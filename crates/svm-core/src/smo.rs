@@ -1,6 +1,6 @@
 //! Sequential minimal optimisation on a working set.
 
-use al_simd::{Block, Columns, WIDTH, level};
+use al_simd::{Block, Columns, WIDTH, checkpoint, level};
 use fearless_simd::{Simd, dispatch};
 
 use crate::cache::RowCache;
@@ -81,6 +81,9 @@ impl Smo {
         // Any variable far enough below the highest proves that the goal is not yet met.
         let mut witness = 0;
         for n_steps in 0..goal.max_steps {
+            if n_steps % 1024 == 1023 {
+                checkpoint();
+            }
             let Some(i) = highest else { return n_steps };
             self.load(i, gram, set);
             let mut j = self.sweeps.partner(simd, i, self.row(i, gram));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use al_simd::WIDTH;
+use al_simd::{WIDTH, checkpoint};
 use serde::{Deserialize, Serialize};
 
 use crate::dual::Variable;
@@ -109,6 +109,7 @@ impl<'a> Solver<'a> {
         self.moves.changes.clear();
         self.moves.n_recruited = 0;
         loop {
+            checkpoint();
             let survey = dual.survey();
             let gap = survey.gap();
             let report = Report {

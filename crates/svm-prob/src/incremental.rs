@@ -247,7 +247,8 @@ impl<'a> IncrementalSvm<'a> {
             &self.params,
             &self.members,
             self.machines().cloned().collect(),
-        ))
+        )
+        .0)
     }
 
     pub(crate) fn machines(&self) -> impl ExactSizeIterator<Item = &Machine> {

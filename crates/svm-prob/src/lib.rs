@@ -14,6 +14,7 @@ mod repeats;
 mod row_slots;
 mod scores;
 mod stored;
+mod svc;
 mod tuner;
 
 pub use coupling::Coupling;
@@ -25,5 +26,6 @@ pub use model::Model;
 pub use params::{ClassBalance, MAX_CLASSES, SvmParams, scale_gamma};
 pub use repeats::originals;
 pub use scores::Scores;
+pub use svc::{Layout, Svc, Ties};
 pub use svm_core::{Features, Kernel, Storage};
 pub use tuner::{Reach, Tuned, Tuner};

@@ -31,15 +31,15 @@ impl ScoredFold<'_> {
     }
 }
 
-/// Eq. 9 over all folds, with each row counted by the weight of its class. A row
+/// Eq. 9 over all folds, with each row counted by its weight. A row
 /// whose class no other fold has says nothing of `A`, and is left out.
 pub fn log_likelihood(folds: &[ScoredFold], classes: &[usize], weights: &[f64], slope: f64) -> f64 {
     let of_fold = |fold: &ScoredFold| {
         let mut sum = 0.0;
         fold.visit(slope, |row, lane, probabilities| {
-            let probability = probabilities[classes[row]].0[lane];
+            let probability = (probabilities.get(classes[row])).map_or(0.0, |class| class.0[lane]);
             if probability > 0.0 {
-                sum += weights[classes[row]] * f64::from(probability.ln());
+                sum += weights[row] * f64::from(probability.ln());
             }
         });
         sum

@@ -1,6 +1,6 @@
 //! A fitted model, and prediction.
 
-use al_simd::{Columns, Expansion, Space, Sums, TASK_COST, Term, WIDTH, argmax};
+use al_simd::{Block, Columns, Expansion, Space, Sums, TASK_COST, Term, WIDTH, argmax, checkpoint};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -22,13 +22,13 @@ pub struct Model {
 }
 
 impl Model {
-    /// Keeps each support vector once, for all the pairs that use it.
+    /// Keeps each support vector once, for all the pairs that use it, and gives their rows too.
     pub(crate) fn from_machines(
         points: &Points,
         params: &SvmParams,
         members: &Members,
         mut machines: Vec<Machine>,
-    ) -> Self {
+    ) -> (Self, Vec<usize>) {
         let rows = index_support(members, points.features().nrows(), &mut machines);
         if let Some(unfinished) = machines.iter().find(|machine| !machine.report.converged) {
             tracing::debug!(
@@ -36,7 +36,7 @@ impl Model {
                 "the SVM stopped short of its tolerance"
             );
         }
-        Self::from_valid(Stored {
+        let model = Self::from_valid(Stored {
             version: VERSION,
             kernel: params.kernel,
             c: params.c,
@@ -46,7 +46,8 @@ impl Model {
             feature_weights: params.feature_weights.clone(),
             support_vectors: points.features().select(Axis(0), &rows),
             machines,
-        })
+        });
+        (model, rows)
     }
 
     pub(crate) fn from_valid(stored: Stored) -> Self {
@@ -74,7 +75,7 @@ impl Model {
     /// Class probabilities, shape `(rows, classes)`.
     pub fn probabilities(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         self.map_sums(features, self.n_classes(), |sums, scratch, out| {
-            let classes = self.coupler.probabilities(sums, self.slope(), scratch);
+            let classes = self.couple(sums, scratch);
             for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(classes.len())) {
                 for (probability, class) in row.iter_mut().zip(classes) {
                     *probability = class.0[lane];
@@ -87,7 +88,7 @@ impl Model {
     /// for the pair's first class, and the margins lie at 1 and -1.
     pub fn decision_values(&self, features: ArrayView2<f32>) -> Result<Array2<f32>, Error> {
         let machines = &self.stored.machines;
-        self.map_sums(features, machines.len(), |sums, _, out| {
+        self.map_sums(features, machines.len(), |sums, _: &mut (), out| {
             for (lane, row) in (0..WIDTH).zip(out.chunks_exact_mut(machines.len())) {
                 for ((value, sums), machine) in row.iter_mut().zip(sums).zip(machines) {
                     *value = (sums[lane] + machine.bias) as f32;
@@ -101,21 +102,48 @@ impl Model {
         self.stored.machines.iter().map(|machine| machine.classes)
     }
 
+    pub(crate) fn machines(&self) -> &[Machine] {
+        &self.stored.machines
+    }
+
+    pub(crate) fn support_features(&self) -> ArrayView2<'_, f32> {
+        self.stored.support_vectors.view()
+    }
+
+    pub(crate) fn centre(&self) -> &[f32] {
+        &self.stored.centre
+    }
+
+    /// A block of probabilities for each class, from the pairs' kernel sums.
+    pub(crate) fn couple<'a>(
+        &self,
+        sums: &[Sums],
+        scratch: &'a mut coupling::Scratch,
+    ) -> &'a [Block] {
+        self.coupler.probabilities(sums, self.slope(), scratch)
+    }
+
+    /// Vector operations that predicting `n_rows` takes, roughly.
+    pub fn cost(&self, n_rows: usize) -> usize {
+        (n_rows.next_multiple_of(WIDTH)).saturating_mul(self.expansion.cost())
+    }
+
     /// A matrix of `n_columns`, of which `write` fills [`WIDTH`] rows at a time from their pairs'
-    /// kernel sums.
-    fn map_sums(
+    /// kernel sums, with working space of its own.
+    pub(crate) fn map_sums<T: Clone + Default + Send, S: Default>(
         &self,
         features: ArrayView2<f32>,
         n_columns: usize,
-        write: impl Fn(&[Sums], &mut coupling::Scratch, &mut [f32]) + Sync,
-    ) -> Result<Array2<f32>, Error> {
+        write: impl Fn(&[Sums], &mut S, &mut [T]) + Sync,
+    ) -> Result<Array2<T>, Error> {
         check_features(features, self.n_features())?;
-        let mut values = Array2::zeros((features.nrows(), n_columns));
+        let mut values = Array2::from_elem((features.nrows(), n_columns), T::default());
         let out = values.as_slice_mut().expect("a new array is contiguous");
         out.par_chunks_mut(WIDTH * n_columns)
             .enumerate()
             .with_min_len(TASK_COST / (WIDTH * self.expansion.cost()).max(1))
             .for_each_init(Scratch::default, |scratch, (strip, out)| {
+                checkpoint();
                 let rows = (strip * WIDTH..features.nrows())
                     .take(WIDTH)
                     .map(|row| features.row(row));
@@ -124,7 +152,7 @@ impl Model {
                 scratch.sums.resize(self.coupler.n_pairs(), [0.0; WIDTH]);
                 self.expansion
                     .add_to(&scratch.columns, 0, &mut scratch.sums, &mut scratch.kernel);
-                write(&scratch.sums, &mut scratch.coupler, out);
+                write(&scratch.sums, &mut scratch.writer, out);
             });
         Ok(values)
     }
@@ -206,11 +234,11 @@ impl Serialize for Model {
 }
 
 #[derive(Default)]
-struct Scratch {
+struct Scratch<S> {
     columns: Columns,
     sums: Vec<Sums>,
-    kernel: Vec<al_simd::Block>,
-    coupler: coupling::Scratch,
+    kernel: Vec<Block>,
+    writer: S,
 }
 
 /// Lists the rows that any of `machines` rests on, and makes the machines index that list.

@@ -40,6 +40,23 @@ impl Members {
         Ok(members)
     }
 
+    /// The same, without the rows whose weight is 0.
+    pub fn of_weighted_set(
+        classes: &[usize],
+        weights: &[f64],
+        n_rows: usize,
+    ) -> Result<Self, Error> {
+        Error::unless_one_each("labels", classes.len(), n_rows)?;
+        Error::unless_one_each("weights", weights.len(), n_rows)?;
+        if let Some(&found) = classes.iter().find(|&&class| class >= MAX_CLASSES) {
+            return Err(Error::TooManyClasses { found });
+        }
+        let labels = classes.iter().copied().enumerate();
+        let members = Self::new(labels.filter(|&(row, _)| weights[row] != 0.0))?;
+        members.check_two_classes()?;
+        Ok(members)
+    }
+
     pub fn check_two_classes(&self) -> Result<(), Error> {
         match self.present().count() {
             found @ ..2 => Err(Error::TooFewClasses { found }),

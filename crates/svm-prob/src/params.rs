@@ -50,12 +50,11 @@ pub enum ClassBalance {
 
 /// scikit-learn's `gamma = "scale"`: one over the number of features times the variance of all the
 /// values of `features`, or 1 if those are all the same.
-pub fn scale_gamma(features: ArrayView2<f32>) -> f64 {
-    let mean_of = |term: &dyn Fn(f64) -> f64| {
-        features.fold(0.0, |sum, &value| sum + term(value.into())) / features.len() as f64
-    };
-    let mean = mean_of(&|value| value);
-    let spread = features.ncols() as f64 * mean_of(&|value| (value - mean).powi(2));
+pub fn scale_gamma<T: Copy + Into<f64>>(features: ArrayView2<T>) -> f64 {
+    let count = features.len() as f64;
+    let mean = features.fold(0.0, |sum, &value| sum + value.into()) / count;
+    let squares = features.fold(0.0, |sum, &value| sum + (value.into() - mean).powi(2));
+    let spread = features.ncols() as f64 * (squares / count);
     if spread > 0.0 { spread.recip() } else { 1.0 }
 }
 
@@ -97,12 +96,10 @@ impl SvmParams {
         classes: &[usize],
         weights: &[f64],
     ) -> Result<Model, Error> {
-        Error::unless_one_each("labels", classes.len(), features.nrows())?;
-        Error::unless_one_each("weights", weights.len(), features.nrows())?;
-        let labels = classes.iter().copied().enumerate();
-        let members = Members::new(labels.filter(|&(row, _)| weights[row] != 0.0))?;
-        members.check_two_classes()?;
-        self.fit_members(features, &members, |row| weights[row], |_| ())
+        let members = Members::of_weighted_set(classes, weights, features.nrows())?;
+        Ok(self
+            .fit_members(features, &members, |row| weights[row], |_| ())?
+            .0)
     }
 
     /// As [`SvmParams::fit`], telling `progress` the share of the work that is done, from 0 to 1,
@@ -114,16 +111,17 @@ impl SvmParams {
         progress: impl Fn(f64) + Sync,
     ) -> Result<Model, Error> {
         let members = Members::of_training_set(classes, features.nrows())?;
-        self.fit_members(features, &members, |_| 1.0, progress)
+        Ok(self.fit_members(features, &members, |_| 1.0, progress)?.0)
     }
 
-    fn fit_members(
+    /// The model, and the rows that are its support vectors.
+    pub(crate) fn fit_members(
         &self,
         features: ArrayView2<f32>,
         members: &Members,
         weight_of: impl Fn(usize) -> f64 + Sync,
         progress: impl Fn(f64) + Sync,
-    ) -> Result<Model, Error> {
+    ) -> Result<(Model, Vec<usize>), Error> {
         let (points, params) = self.shared_points(features, members)?;
         let pairs = members.pairs();
         let work = |&pair: &_| (members.size(pair) as u64).pow(2);

@@ -18,6 +18,8 @@ const MAX_SHARED_ROWS: usize = 8000;
 /// which fitting fold by fold could not.
 pub struct CrossValidation<'a> {
     classes: &'a [usize],
+    /// A factor on each row's cost and likelihood, or none at all.
+    weights: &'a [f64],
     pub members: Members,
     folds: &'a Folds,
 }
@@ -28,12 +30,27 @@ impl<'a> CrossValidation<'a> {
         Error::unless_one_each("fold numbers", folds.of_rows().len(), n_rows)?;
         match folds.n_folds() {
             found @ ..2 => Err(Error::TooFewFolds { found }),
-            _ => Ok(Self {
-                classes,
-                members,
-                folds,
-            }),
+            _ => Ok(Self::weighted(classes, &[], members, folds)),
         }
+    }
+
+    /// `members` lacks the rows of weight 0, and there are at least two `folds`.
+    pub fn weighted(
+        classes: &'a [usize],
+        weights: &'a [f64],
+        members: Members,
+        folds: &'a Folds,
+    ) -> Self {
+        Self {
+            classes,
+            weights,
+            members,
+            folds,
+        }
+    }
+
+    fn weight(&self, row: usize) -> f64 {
+        *self.weights.get(row).unwrap_or(&1.0)
     }
 
     /// The classes that have rows outside `fold`.
@@ -121,7 +138,7 @@ impl<'a> CrossValidation<'a> {
         for (step, params) in path.iter().enumerate() {
             for example in &mut examples {
                 let cost = self.members.cost(self.classes[example.row], params);
-                example.cost = f64::from(counts(example)) * cost;
+                example.cost = f64::from(counts(example)) * cost * self.weight(example.row);
             }
             let report = solver.fit(&mut dual, &examples)?;
             take(step, &dual, report);
@@ -207,6 +224,7 @@ impl<'a> CrossValidation<'a> {
         let n_pairs = sets[0].len();
 
         let score_strip = |scratch: &mut Vec<Block>, rows: &[usize]| -> Vec<Vec<Block>> {
+            al_simd::checkpoint();
             let columns = points
                 .space()
                 .columns(rows.iter().map(|&row| features.row(row)));
@@ -241,7 +259,9 @@ impl<'a> CrossValidation<'a> {
         held_out: &[ScoredFold],
         slopes: &[f64],
     ) -> Cell {
-        let weights = self.members.relative_costs(params);
+        let costs = self.members.relative_costs(params);
+        let weight = |(row, &class)| costs.get(class).unwrap_or(&0.0) * self.weight(row);
+        let weights = Vec::from_iter(self.classes.iter().enumerate().map(weight));
         let likelihood = |slope| log_likelihood(held_out, self.classes, &weights, slope);
         let listed = slopes
             .iter()
@@ -256,10 +276,7 @@ impl<'a> CrossValidation<'a> {
             None => best_slope(weight_norm, likelihood),
         };
         let (predictions, confidence) = predictions(held_out, self.classes.len(), slope);
-        let right = || {
-            let pairs = predictions.iter().zip(self.classes);
-            pairs.filter(|(predicted, class)| predicted == class)
-        };
+        let right = || (0..predictions.len()).filter(|&row| predictions[row] == self.classes[row]);
         Cell {
             params: SvmParams {
                 slope,
@@ -267,7 +284,7 @@ impl<'a> CrossValidation<'a> {
             },
             log_likelihood,
             accuracy: right().count() as f64 / self.classes.len() as f64,
-            weighted_accuracy: right().map(|(_, &class)| weights[class]).sum::<f64>()
+            weighted_accuracy: right().map(|row| weights[row]).sum::<f64>()
                 / self.classes.len() as f64,
             confidence,
             weight_norm,

@@ -195,6 +195,7 @@ impl<'a> Scores<'a> {
             .enumerate()
             .with_min_len(TASK_COST / strip_cost)
             .for_each_init(Scratch::default, |scratch, (index, (strip, mut out))| {
+                al_simd::checkpoint();
                 let sums = if keep_sums {
                     &mut strip.sums
                 } else {

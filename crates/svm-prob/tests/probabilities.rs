@@ -460,7 +460,7 @@ fn balanced_classes_weigh_one_over_their_sizes_also_as_labels_come() {
 fn gamma_scale_takes_the_variance_of_all_values_together() {
     // The mean is 3, and the squared deviations are 9, 1, 1 and 9.
     assert_eq!(scale_gamma(array![[0.0, 4.0], [2.0, 6.0]].view()), 0.1);
-    assert_eq!(scale_gamma(Array2::ones((3, 2)).view()), 1.0);
+    assert_eq!(scale_gamma(Array2::<f32>::ones((3, 2)).view()), 1.0);
 }
 
 #[test]
