@@ -41,12 +41,22 @@ impl Schema {
     /// have no effect. See [`Table::align_classes`] to give the classes a model's indices.
     pub fn read(&self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<Table, Error> {
         let path = path.as_ref();
-        let (mut source, outline) = Binding::open_source(self, path, options)?;
+        let (source, outline) = Binding::open_source(self, path, options)?;
+        self.read_source(path, source, &outline, options)
+    }
+
+    pub(crate) fn read_source(
+        &self,
+        path: &Path,
+        mut source: Source,
+        outline: &Outline,
+        options: &ReadOptions,
+    ) -> Result<Table, Error> {
         let read = |source: &mut Source| {
-            let mut binding = Binding::new(self, &outline, options, Wanted::Everything)?;
+            let mut binding = Binding::new(self, outline, options, Wanted::Everything)?;
             let mut loaded = Loaded::read(
                 source,
-                &outline,
+                outline,
                 binding.reader,
                 &binding.keys,
                 binding.label,
@@ -64,7 +74,7 @@ impl Schema {
     }
 }
 
-fn fit(
+pub(crate) fn fit(
     path: &Path,
     source: &mut Source,
     outline: &Outline,

@@ -31,6 +31,8 @@ pub(crate) struct Outline {
     pub notation: Notation,
     /// The number of rows, where the format tells it beforehand.
     pub n_rows: Option<usize>,
+    /// Whether the caller counts on a row for each of its own, so that none may be merged.
+    pub keeps_every_row: bool,
     pub notes: Vec<String>,
 }
 
@@ -43,6 +45,7 @@ impl Outline {
             first_rows: Vec::new(),
             notation: Notation(None),
             n_rows: None,
+            keeps_every_row: false,
             notes: Vec::new(),
         }
     }

@@ -94,8 +94,8 @@ pub(crate) fn guard(text: &str) -> &'static str {
     }
 }
 
-/// A cell without the [`guard`] in front of it.
-pub(crate) fn without_guard(cell: &str) -> &str {
+/// A cell without the apostrophe that [`CsvRow::text`](crate::CsvRow::text) put in front of it.
+pub fn without_guard(cell: &str) -> &str {
     ["'", "''"]
         .into_iter()
         .find_map(|mark| cell.strip_prefix(mark).filter(|text| guard(text) == mark))

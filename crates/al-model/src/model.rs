@@ -2,7 +2,7 @@
 
 use al_data::{Scaler, Schema};
 use al_image::ExtractorId;
-use ndarray::Array2;
+use ndarray::{Array2, aview1};
 
 use crate::{Classifier, Error, Result};
 
@@ -14,6 +14,8 @@ pub struct Model {
     pub(crate) scaler: Option<Scaler>,
     pub(crate) classes: Vec<String>,
     pub(crate) classifier: Classifier,
+    /// A factor on each class's probability, or none at all.
+    pub(crate) class_weights: Vec<f32>,
 }
 
 impl Model {
@@ -49,11 +51,26 @@ impl Model {
                 scaler,
                 classes,
                 classifier,
+                class_weights: Vec::new(),
             });
         };
         Err(Error::Mismatch(format!(
             "the classifier does not match the {fault}"
         )))
+    }
+
+    /// The model in which each class counts by its weight: its probability is multiplied by that,
+    /// which gives the predictions of least weighted error. No weights at all change nothing.
+    pub fn with_class_weights(self, class_weights: Vec<f32>) -> Result<Self> {
+        let is_counted = [0, self.classes.len()].contains(&class_weights.len());
+        if !is_counted || !class_weights.iter().all(|it| (1e-12..=1e12).contains(it)) {
+            let problem = "each class needs a weight from 1e-12 to 1e12";
+            return Err(Error::Mismatch(problem.into()));
+        }
+        Ok(Self {
+            class_weights,
+            ..self
+        })
     }
 
     /// The class names, in the order of the probabilities.
@@ -64,6 +81,11 @@ impl Model {
     /// The columns that it reads.
     pub fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// How images are measured for it, if it was trained on them.
+    pub fn extractor(&self) -> Option<&ExtractorId> {
+        self.extractor.as_ref()
     }
 
     /// The fitted SVM or network.
@@ -77,6 +99,13 @@ impl Model {
         if let Some(scaler) = &self.scaler {
             scaler.transform_in_place(features.view_mut())?;
         }
-        self.classifier.probabilities(features.view())
+        let mut probabilities = self.classifier.probabilities(features.view())?;
+        if !self.class_weights.is_empty() {
+            for mut row in probabilities.rows_mut() {
+                row *= &aview1(&self.class_weights);
+                row /= row.sum();
+            }
+        }
+        Ok(probabilities)
     }
 }

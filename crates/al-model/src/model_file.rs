@@ -30,6 +30,8 @@ struct Stored<'a> {
     extractor: Option<Cow<'a, ExtractorId>>,
     schema: Cow<'a, Schema>,
     scaler: Option<Cow<'a, Scaler>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    class_weights: Vec<f32>,
     classifier_crc32: u32,
     #[serde(borrow)]
     classifier: Cow<'a, str>,
@@ -45,6 +47,7 @@ impl Model {
             extractor: self.extractor.as_ref().map(Cow::Borrowed),
             schema: Cow::Borrowed(&self.schema),
             scaler: self.scaler.as_ref().map(Cow::Borrowed),
+            class_weights: self.class_weights.clone(),
             classifier_crc32: crc32fast::hash(&packed),
             classifier: BASE64_STANDARD.encode(packed).into(),
         };
@@ -56,9 +59,12 @@ impl Model {
 
     /// Reads and checks a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = versioned::read(path)?;
-        let stored: Stored = FORMAT.parse(path, &bytes)?;
+        Self::from_bytes(&versioned::read(path.as_ref())?, path.as_ref())
+    }
+
+    /// Like [`load`](Self::load), from a model file's `bytes`, which errors call `path`.
+    pub fn from_bytes(bytes: &[u8], path: &Path) -> Result<Self> {
+        let stored: Stored = FORMAT.parse(path, bytes)?;
         let packed = (BASE64_STANDARD.decode(&*stored.classifier))
             .map_err(|cause| FORMAT.damaged(path, cause))?;
         if crc32fast::hash(&packed) != stored.classifier_crc32 {
@@ -72,6 +78,7 @@ impl Model {
             stored.classes.into_owned(),
             rmp_serde::from_slice(&packed).map_err(|cause| FORMAT.damaged(path, cause))?,
         )
+        .and_then(|model| model.with_class_weights(stored.class_weights))
         .map_err(|cause| FORMAT.damaged(path, cause))
     }
 }

@@ -13,7 +13,7 @@ const ORIGIN_SAMPLE: usize = 27;
 ///
 /// Moving the origin into the data keeps large feature means from eating the precision of the
 /// centres. Scaling by a power of two is exact, and keeps squares from leaving the range of `f32`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Frame {
     /// Lengths in this frame over lengths in the user's units.
     pub scale: f32,

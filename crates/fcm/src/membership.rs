@@ -8,7 +8,7 @@ use fearless_simd::{f32x16, prelude::*};
 use crate::panels::Lanes;
 
 /// The exponent `m`, with what eq. 2 derives from it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Fuzziness {
     pub m: f64,
     exponent: f32,

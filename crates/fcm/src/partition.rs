@@ -3,6 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::distance::squared_distances;
 use crate::error::{Error, finite_extent};
@@ -13,7 +14,9 @@ use crate::run::Run;
 use crate::tasks::panels_per_task;
 
 /// Cluster centres, and how strongly each clustered row belongs to each of them.
-#[derive(Debug, Clone)]
+///
+/// Its serialised form is unchecked, and meant for passing between processes of one release.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Partition {
     frame: Frame,
     /// The centres in `frame`, where they are more precise than in the user's units.
@@ -28,7 +31,7 @@ pub struct Partition {
 }
 
 /// Why the iteration ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     /// The centres moved no farther than the tolerance.
     Converged,

@@ -62,6 +62,7 @@ impl Run {
 
     /// Moves the centres once, and applies the test that [`FcmParams::tolerance`] describes.
     fn iterate(&mut self, rows: &Panels, tolerance: f64, scale: f32) {
+        al_simd::checkpoint();
         let previous = (tolerance > 0.0).then(|| self.centres.clone());
         Sums::fuzzy(rows, &self.centres, self.fuzziness).write_means(&mut self.centres);
         self.n_iterations += 1;

@@ -136,7 +136,8 @@ impl<'a> Roles<'a> {
     /// The reader that follows `plan`, and merges an EcoTaxa object's rows.
     pub fn reader(&self, mut plan: Plan) -> Result<Reader> {
         let id = self.options.id.as_deref();
-        let merger = (self.names.is_ecotaxa).then(|| Merger::new(&self.directory, id, &mut plan));
+        let merges = self.names.is_ecotaxa && !self.outline.keeps_every_row;
+        let merger = merges.then(|| Merger::new(&self.directory, id, &mut plan));
         let merger = merger.transpose()?;
         Ok(Reader { plan, merger })
     }

@@ -13,6 +13,7 @@ mod header;
 mod jsonl;
 mod layout;
 mod libsvm;
+mod memory;
 mod npy;
 mod parquet;
 mod quotes;

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::bundle::{Bundle, Contents};
+use super::memory::Memory;
 use super::npy::Npy;
 use super::{Format, Hints, Opened, open, unpack};
-use crate::Error;
 use crate::error::{Fault, Result, listed, quoted};
 use crate::limits::check_columns;
 use crate::outline::Outline;
 use crate::programs::is_export_table;
 use crate::rows::{Plan, Rows};
 use crate::text::name_key;
+use crate::{Error, Frame};
 
 /// Further files are opened again when their turn comes, since a process may hold only so many.
 const MAX_OPEN_FILES: usize = 64;
@@ -48,15 +49,7 @@ struct Part {
 impl Source {
     pub fn open(path: &Path, hints: Hints) -> Result<(Self, Outline), Error> {
         let in_file = |fault: Fault| fault.in_file(path);
-        let mut source = Self {
-            path: path.to_owned(),
-            hints,
-            bundle: None,
-            unread: VecDeque::new(),
-            begun: Vec::new(),
-            rows_read: 0,
-            total_size: 0,
-        };
+        let mut source = Self::new(path, hints);
         let mut bundle = if path.is_dir() {
             Bundle::of_folder(path).map_err(in_file)?
         } else {
@@ -82,6 +75,29 @@ impl Source {
                 outline.notes.extend(note);
                 Ok((source, outline))
             }
+        }
+    }
+
+    /// The rows of `frame`, which errors call `path`. Any column beyond `width` holds labels.
+    pub fn of_frame(
+        path: &Path,
+        frame: Frame,
+        width: usize,
+        hints: Hints,
+    ) -> Result<(Self, Outline), Error> {
+        let opened = Memory::open(frame, width).map_err(|fault| fault.in_file(path))?;
+        Ok(Self::new(path, hints).of_one(opened))
+    }
+
+    fn new(path: &Path, hints: Hints) -> Self {
+        Self {
+            path: path.to_owned(),
+            hints,
+            bundle: None,
+            unread: VecDeque::new(),
+            begun: Vec::new(),
+            rows_read: 0,
+            total_size: 0,
         }
     }
 

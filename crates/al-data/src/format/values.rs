@@ -1,6 +1,7 @@
 //! Rows from formats whose cells have types, and are not text.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::error::{Fault, Result};
@@ -10,6 +11,15 @@ use crate::rows::{Plan, Rows, Slot};
 use crate::{Decimal, text::trim};
 
 pub(super) const NOTATION: Notation = Notation(Some(Decimal::Point));
+
+/// An outline has about this many cells, in a number of rows within these bounds.
+const FIRST_CELLS: usize = 1 << 15;
+pub(super) const FIRST_ROWS: Range<usize> = 32..2_000;
+
+/// The number of rows for the outline of a table of `width` columns.
+pub(super) fn n_first_rows(width: usize) -> usize {
+    (FIRST_CELLS / width).clamp(FIRST_ROWS.start, FIRST_ROWS.end)
+}
 
 /// One cell.
 #[derive(Clone, Debug, PartialEq)]

@@ -164,7 +164,12 @@ impl Dataset {
         let path = Path::new("the arrays");
         let mut table = Table::of_objects(path, Ids::numbered(1..features.nrows() + 1), labels)?;
         table.replace_features(names, features)?;
-        let options = DataOptions::default();
+        Self::from_table(table)
+    }
+
+    /// A data set of a table that is already in memory.
+    pub fn from_table(table: Table) -> Result<Self> {
+        let (path, options) = (Path::new("the data"), DataOptions::default());
         Self::of(
             Objects::of_table(path, table, &options.table),
             None,

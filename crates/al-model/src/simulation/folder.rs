@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use al_data::OutputFile;
+use al_data::{Ids, OutputFile};
 use al_loop::Trial;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,20 @@ pub(super) struct Record {
 }
 
 impl Record {
+    /// A trial that has just run. `ids` are those of the pool, and then of any fixed test set.
+    pub fn new(trial: &Trial, ids: &[Ids]) -> Self {
+        let bought = trial.curves.iter().flat_map(|curve| &curve.bought);
+        let id = |&row: &usize| match row.checked_sub(ids[0].len()) {
+            None => (row, ids[0].get(row).into()),
+            Some(in_test) => (row, ids[1].get(in_test).into()),
+        };
+        Self {
+            ids: bought.chain(&trial.held_out).map(id).collect(),
+            simd: al_simd::level_name().into(),
+            trial: trial.clone(),
+        }
+    }
+
     /// The id of a row that the trial held out or bought.
     pub fn id(&self, row: usize) -> &str {
         self.ids.get(&row).map_or("", String::as_str)

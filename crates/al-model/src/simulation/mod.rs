@@ -1,6 +1,8 @@
 //! Would active learning pay on this data? Paired trials that resume, shard and merge.
 
+mod comparison;
 mod folder;
+mod input;
 mod merge;
 mod run;
 mod settings;
@@ -9,6 +11,7 @@ mod splitting;
 mod summary;
 mod tables;
 
+pub use comparison::Comparison;
 pub use merge::merge;
 pub use run::{Outcome, Simulation, TestSet};
 pub(crate) use settings::MAX_TRIALS;

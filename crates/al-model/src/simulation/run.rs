@@ -5,15 +5,12 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use al_data::{Ids, counted};
-use al_loop::{
-    Arm, ClassId, Experiment, HeldOut, Recipe, Schedule, Split, Start, Trial, TrialData,
-};
-use ndarray::Axis;
+use al_loop::{Experiment, Recipe, Trial};
 use svm_prob::SvmParams;
 
 use super::folder::{Folder, Record, Run};
 use super::settings::{checksum, checksum_of_groups};
-use super::splitting::{Blocks, n_copies_in_test};
+use super::splitting::Blocks;
 use super::{MAX_TRIALS, Settings, Shard, Summary, tables};
 use crate::{
     Conflict, Dataset, Error, Initial, ModelOptions, Observer, Progress, Result, Strategy,
@@ -112,82 +109,34 @@ impl Simulation {
     /// `folder`. Each trial is saved as it ends, so a run that was cut short resumes.
     pub fn run(
         &self,
-        mut data: Dataset,
-        mut test: TestSet,
+        data: Dataset,
+        test: TestSet,
         folder: impl AsRef<Path>,
         observer: Observer,
     ) -> Result<Outcome> {
-        self.check()?;
-        let path = folder.as_ref();
-        let mut n_read = data.table.ids.len();
-        let mut labels = data.retain_labelled()?;
-        if let TestSet::Fixed(test) = &mut test {
-            n_read += test.table.ids.len();
-            test.drop_unlabelled();
-        }
-        let blocks = Blocks::of(&data.table);
-        let settings = self.settings(&data, &test, &blocks)?;
-        let notes = self.notes(&settings, n_read);
-        let mut warnings = Vec::new();
-
-        let (mut features, mut inputs) = (data.table.features, vec![data.path]);
-        let mut ids = vec![data.table.ids];
-        if let TestSet::Fixed(test) = test {
-            (features.append(Axis(0), test.table.features.view()))
-                .map_err(|_| Error::Mismatch("the test set has other features".into()))?;
-            labels.extend(test.table.labels.into_iter().flatten());
-            inputs.push(test.path);
-            ids.push(test.table.ids);
-            let n_leaked = n_copies_in_test(features.view(), settings.pool_size);
-            if n_leaked > 0 {
-                let rows = counted(n_leaked, "row");
-                warnings.push(format!(
-                    "the pool also holds {rows} of the test set, which flatters the accuracy"
-                ));
-            }
-        }
+        let input = self.input(data, test)?;
         let run = Run {
-            settings,
+            settings: input.settings.clone(),
             n_trials: self.n_trials,
             shard: self.shard,
         };
-        let folder = Folder::claim(path, run, inputs)?;
+        let folder = Folder::claim(folder.as_ref(), run, input.paths.clone())?;
         let settings = &folder.run.settings;
-        if settings.test.is_none() && blocks.has_copies && !settings.keeps_copies_together {
+        let mut warnings = input.warnings.clone();
+        if settings.test.is_none() && input.blocks.has_copies && !settings.keeps_copies_together {
             warnings.push("an earlier release began this simulation, and put equal rows on both sides of a split, which flatters the accuracy; a new folder would keep them together".into());
         }
-        let prepare = |split: &Split| {
-            let mut trial = TrialData::gather(features.view(), split);
-            if let Some(scaler) = settings.model.scale.apply(&mut trial.pool) {
-                let scaled = scaler.transform_in_place(trial.held_out.view_mut());
-                scaled.expect("one matrix was split");
-            }
-            Ok(trial)
-        };
-        let experiment = Experiment {
-            classes: &Vec::from_iter(labels.into_iter().map(ClassId)),
-            held_out: match settings.test {
-                Some(_) => HeldOut::Last(settings.test_size),
-                None if settings.groups.is_some() || settings.keeps_copies_together => {
-                    HeldOut::Groups {
-                        size: settings.test_size,
-                        groups: blocks.of_rows,
-                    }
-                }
-                None => HeldOut::Random(settings.test_size),
-            },
-            prepare: &prepare,
-            learner: &self.learner(),
-            arms: arms(settings),
-            seed: settings.seed,
-        };
-        let mut outcome = complete(&folder, &experiment, &ids, notes, observer)?;
+        let strategies =
+            Vec::from_iter(settings.strategies.iter().map(|it| (it.name(), it.query())));
+        let mut outcome = input.with_experiment(settings, &strategies, &self.learner(), |it| {
+            complete(&folder, it, &input.ids, input.notes.clone(), observer)
+        })?;
         outcome.warnings = warnings;
         Ok(outcome)
     }
 
     /// The learner of one trial, which shares the cache with those that run beside it.
-    fn learner(&self) -> ModelOptions {
+    pub(super) fn learner(&self) -> ModelOptions {
         let n_running = rayon::current_num_threads().min(self.n_trials);
         let cache_bytes = (self.model.cache_bytes).unwrap_or(SvmParams::default().cache_bytes);
         ModelOptions {
@@ -197,7 +146,7 @@ impl Simulation {
     }
 
     /// Where a run on `n_read` rows is not quite what was asked for.
-    fn notes(&self, settings: &Settings, n_read: usize) -> Vec<String> {
+    pub(super) fn notes(&self, settings: &Settings, n_read: usize) -> Vec<String> {
         let mut notes = Vec::new();
         let n_unlabelled = n_read - settings.pool_size - settings.test_size;
         if n_unlabelled > 0 {
@@ -213,7 +162,12 @@ impl Simulation {
         notes
     }
 
-    fn settings(&self, data: &Dataset, test: &TestSet, blocks: &Blocks) -> Result<Settings> {
+    pub(super) fn settings(
+        &self,
+        data: &Dataset,
+        test: &TestSet,
+        blocks: &Blocks,
+    ) -> Result<Settings> {
         let n_rows = data.table.ids.len();
         let (pool_size, test_size, test) = match test {
             TestSet::Fixed(test) if test.table.ids.is_empty() => {
@@ -266,21 +220,6 @@ impl Simulation {
     }
 }
 
-fn arms(settings: &Settings) -> Vec<Arm> {
-    let size = settings.initial_size;
-    let selector = settings.initial.selector(size, settings.clusters);
-    let arm = |strategy: &Strategy| Arm {
-        name: strategy.name().into(),
-        start: Start::Selector(selector.clone(), size),
-        strategy: strategy.query(),
-        schedule: Schedule {
-            batch_size: settings.batch,
-            budget: settings.budget,
-        },
-    };
-    settings.strategies.iter().map(arm).collect()
-}
-
 /// Runs and saves the trials that `folder` lacks, and writes the results of all. `ids` are those
 /// of the pool, and then of any fixed test set.
 fn complete(
@@ -310,16 +249,7 @@ fn complete(
     let start = Instant::now();
     let records = Mutex::new(records);
     let save = |trial: &Trial| {
-        let bought = trial.curves.iter().flat_map(|curve| &curve.bought);
-        let id = |&row: &usize| match row.checked_sub(ids[0].len()) {
-            None => (row, ids[0].get(row).into()),
-            Some(in_test) => (row, ids[1].get(in_test).into()),
-        };
-        let record = Record {
-            ids: bought.chain(&trial.held_out).map(id).collect(),
-            simd: al_simd::level_name().into(),
-            trial: trial.clone(),
-        };
+        let record = Record::new(trial, ids);
         folder.save(&record).map_err(al_loop::Error::other)?;
         let mut records = records.lock().expect("pushing does not panic");
         records.push(record);

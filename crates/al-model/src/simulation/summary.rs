@@ -8,18 +8,18 @@ use crate::{Result, Strategy};
 
 const CONFIDENCE: f64 = 0.95;
 
-/// The results of a simulation, as in its `summary.json`.
+/// The results of a simulation, as in its `summary.json`. `S` names a strategy.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct Summary<S = Strategy> {
     /// What was run.
     pub settings: Settings,
     /// The number of trials that the figures rest on. A shard may have none, and then no figures.
     pub n_trials: usize,
     /// Each strategy's accuracy.
-    pub scores: Vec<Score>,
+    pub scores: Vec<Score<S>>,
     /// Every two strategies, compared. Random sampling is the baseline of any pair that it is in.
-    pub differences: Vec<Difference>,
+    pub differences: Vec<Difference<S>>,
     /// The rounds, of all trials, in which the SVM stopped at its iteration cap.
     pub n_unconverged: usize,
     /// The instruction sets that the trials ran on.
@@ -40,9 +40,9 @@ pub struct Mean {
 /// How one strategy did.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Score {
+pub struct Score<S = Strategy> {
     /// The strategy.
-    pub strategy: Strategy,
+    pub strategy: S,
     /// Accuracy averaged over the rounds.
     pub mean_accuracy: Mean,
     /// Accuracy once the budget is spent.
@@ -56,11 +56,11 @@ pub struct Score {
 /// How one strategy did against another, trial by trial.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Difference {
+pub struct Difference<S = Strategy> {
     /// The strategy.
-    pub strategy: Strategy,
+    pub strategy: S,
     /// What it is compared with.
-    pub baseline: Strategy,
+    pub baseline: S,
     /// The gain in accuracy, averaged over the rounds.
     pub mean_gain: Mean,
     /// The gain in accuracy once the budget is spent.
@@ -84,13 +84,38 @@ impl From<TrialMean> for Mean {
     }
 }
 
-impl Summary {
+/// What a strategy goes by.
+pub(super) trait Named: Copy + Sync {
+    fn name(&self) -> &str;
+
+    /// Whether it is the baseline of any pair that it is in.
+    fn is_random(&self) -> bool {
+        self.name() == Strategy::Random.name()
+    }
+}
+
+impl Named for Strategy {
+    fn name(&self) -> &str {
+        Strategy::name(*self)
+    }
+}
+
+impl Named for &str {
+    fn name(&self) -> &str {
+        self
+    }
+}
+
+impl<S> Summary<S> {
     pub(super) fn new(
         settings: &Settings,
-        arms: &[(Strategy, Curves)],
+        arms: &[(S, Curves)],
         simd_levels: Vec<String>,
-    ) -> Result<Self> {
-        let score = |(strategy, curves): &(Strategy, Curves)| Score {
+    ) -> Result<Self>
+    where
+        S: Named,
+    {
+        let score = |(strategy, curves): &(S, Curves)| Score {
             strategy: *strategy,
             mean_accuracy: curves.estimate(Curve::mean_accuracy).into(),
             final_accuracy: curves.estimate(Curve::final_accuracy).into(),
@@ -98,7 +123,7 @@ impl Summary {
             final_macro_f1: Mean::if_known(curves.estimate(Curve::final_macro_f1)),
         };
         let mut baselines_first = Vec::from_iter(arms);
-        baselines_first.sort_by_key(|(strategy, _)| *strategy != Strategy::Random);
+        baselines_first.sort_by_key(|(strategy, _)| !strategy.is_random());
         let mut differences = Vec::new();
         for (position, (baseline, theirs)) in baselines_first.iter().enumerate() {
             for (strategy, ours) in &baselines_first[position + 1..] {

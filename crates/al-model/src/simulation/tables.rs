@@ -8,43 +8,59 @@ use al_loop::{Curves, Interval, Trial};
 use al_plot::{Mark, Plot, Point, Series};
 
 use super::folder::{Folder, Record};
-use super::{Difference, Mean, Summary};
-use crate::{Result, Strategy};
+use super::summary::Named;
+use super::{Difference, Mean, Settings, Summary};
+use crate::Result;
 
 /// A strategy's mean accuracy at each number of labels.
-type MeanCurve = (Strategy, Vec<(usize, Mean)>);
+type MeanCurve<'a> = (&'a str, Vec<(usize, Mean)>);
+
+/// Takes each file's name and content.
+pub(super) type Output<'a> = &'a mut dyn FnMut(&'static str, Vec<u8>) -> Result<()>;
 
 /// Writes the results of `records`, whose order makes no difference.
-pub(super) fn write(folder: &Folder, mut records: Vec<Record>) -> Result<Summary> {
+pub(super) fn write(folder: &Folder, records: Vec<Record>) -> Result<Summary> {
     let settings = &folder.run.settings;
+    let output: Output = &mut |name, bytes| folder.write(name, |file| file.write_all(&bytes));
+    let summary = results(settings, &settings.strategies, records, output)?;
+    folder.write_json("summary.json", &summary)?;
+    Ok(summary)
+}
+
+/// Gives `output` the tables and the plot of `strategies`, and sums them up.
+pub(super) fn results<S: Named>(
+    settings: &Settings,
+    strategies: &[S],
+    mut records: Vec<Record>,
+    output: Output,
+) -> Result<Summary<S>> {
     records.sort_by_key(|record| record.trial.index);
-    write_held_out(folder, &records)?;
-    write_bought(folder, &records)?;
+    write_held_out(output, &records)?;
+    write_bought(output, &records)?;
     let (levels, trials): (BTreeSet<_>, Vec<_>) = (records.into_iter())
         .map(|record| (record.simd, record.trial))
         .unzip();
-    let arms = (settings.strategies.iter().filter(|_| !trials.is_empty()))
+    let arms = (strategies.iter().filter(|_| !trials.is_empty()))
         .map(|&strategy| Ok((strategy, Curves::of(&trials, strategy.name())?)))
         .collect::<Result<Vec<_>>>()?;
     let summary = Summary::new(settings, &arms, levels.into_iter().collect())?;
     let means: Vec<_> = arms.iter().map(mean_curve).collect();
 
-    write_curves(folder, &arms, &trials)?;
-    write_means(folder, &means)?;
-    write_differences(folder, &summary.differences)?;
+    write_curves(output, &arms, &trials)?;
+    write_means(output, &means)?;
+    write_differences(output, &summary.differences)?;
     let svg = plot(&means, trials.len()).to_svg()?;
-    folder.write("curves.svg", |file| file.write_all(svg.as_bytes()))?;
-    folder.write_json("summary.json", &summary)?;
+    output("curves.svg", svg.into_bytes())?;
     Ok(summary)
 }
 
-fn mean_curve((strategy, curves): &(Strategy, Curves)) -> MeanCurve {
+fn mean_curve<'a>((strategy, curves): &'a (impl Named, Curves)) -> MeanCurve<'a> {
     let means = curves.by_round(|round| round.accuracy).into_iter();
     let points = curves.labels().into_iter().zip(means.map(Mean::from));
-    (*strategy, points.collect())
+    (strategy.name(), points.collect())
 }
 
-fn write_curves(folder: &Folder, arms: &[(Strategy, Curves)], trials: &[Trial]) -> Result<()> {
+fn write_curves(output: Output, arms: &[(impl Named, Curves)], trials: &[Trial]) -> Result<()> {
     let mut rows = Vec::new();
     for (strategy, curves) in arms {
         for (trial, curve) in trials.iter().zip(curves.trials()) {
@@ -52,7 +68,7 @@ fn write_curves(folder: &Folder, arms: &[(Strategy, Curves)], trials: &[Trial]) 
         }
     }
     let header = "strategy,trial,labels,accuracy,support_vectors,macro_f1";
-    write_csv(folder, "curves.csv", header, &rows, |cells, row| {
+    write_csv(output, "curves.csv", header, &rows, |cells, row| {
         let &(strategy, trial, round) = cells;
         row.text(strategy.name())
             .number_f64(trial as f64)
@@ -64,14 +80,14 @@ fn write_curves(folder: &Folder, arms: &[(Strategy, Curves)], trials: &[Trial]) 
 }
 
 /// The test rows of each trial. All other rows were its pool.
-fn write_held_out(folder: &Folder, records: &[Record]) -> Result<()> {
+fn write_held_out(output: Output, records: &[Record]) -> Result<()> {
     let mut rows = Vec::new();
     for record in records {
         let held_out = BTreeSet::from_iter(&record.trial.held_out);
         rows.extend(held_out.into_iter().map(|&row| (record, row)));
     }
     write_csv(
-        folder,
+        output,
         "held_out.csv",
         "trial,id",
         &rows,
@@ -83,7 +99,7 @@ fn write_held_out(folder: &Folder, records: &[Record]) -> Result<()> {
 }
 
 /// The rows that each strategy bought, with the number of labels that each brought it to.
-fn write_bought(folder: &Folder, records: &[Record]) -> Result<()> {
+fn write_bought(output: Output, records: &[Record]) -> Result<()> {
     let mut rows = Vec::new();
     for record in records {
         for curve in &record.trial.curves {
@@ -95,7 +111,7 @@ fn write_bought(folder: &Folder, records: &[Record]) -> Result<()> {
         }
     }
     let header = "strategy,trial,labels,id";
-    write_csv(folder, "bought.csv", header, &rows, |cells, row| {
+    write_csv(output, "bought.csv", header, &rows, |cells, row| {
         let &(record, strategy, n_labels, at) = cells;
         row.text(strategy)
             .number_f64((record.trial.index + 1) as f64)
@@ -104,23 +120,23 @@ fn write_bought(folder: &Folder, records: &[Record]) -> Result<()> {
     })
 }
 
-fn write_means(folder: &Folder, means: &[MeanCurve]) -> Result<()> {
+fn write_means(output: Output, means: &[MeanCurve]) -> Result<()> {
     let rows: Vec<_> = (means.iter())
         .flat_map(|(strategy, points)| points.iter().map(move |point| (strategy, point)))
         .collect();
     let header = "strategy,labels,accuracy,low,high";
-    write_csv(folder, "means.csv", header, &rows, |cells, row| {
+    write_csv(output, "means.csv", header, &rows, |cells, row| {
         let &(strategy, &(labels, accuracy)) = cells;
-        row.text(strategy.name()).number_f64(labels as f64);
+        row.text(strategy).number_f64(labels as f64);
         add_estimate(row, accuracy.mean, accuracy.interval);
     })
 }
 
-fn write_differences(folder: &Folder, differences: &[Difference]) -> Result<()> {
+fn write_differences(output: Output, differences: &[Difference<impl Named>]) -> Result<()> {
     let header = "strategy,baseline,mean_gain,mean_gain_low,mean_gain_high,\
         final_gain,final_gain_low,final_gain_high,\
         target_accuracy,labels,baseline_labels,label_ratio,label_ratio_low,label_ratio_high";
-    write_csv(folder, "differences.csv", header, differences, |of, row| {
+    write_csv(output, "differences.csv", header, differences, |of, row| {
         row.text(of.strategy.name()).text(of.baseline.name());
         add_estimate(row, of.mean_gain.mean, of.mean_gain.interval);
         add_estimate(row, of.final_gain.mean, of.final_gain.interval);
@@ -132,18 +148,18 @@ fn write_differences(folder: &Folder, differences: &[Difference]) -> Result<()> 
 }
 
 fn write_csv<T: Sync>(
-    folder: &Folder,
-    name: &str,
+    output: Output,
+    name: &'static str,
     header: &str,
     rows: &[T],
     fill: impl Fn(&T, &mut CsvRow) + Sync,
 ) -> Result<()> {
-    folder.write(name, |file| {
-        CsvWriter::new(file, header.split(','))?.write_rows(rows.len(), |at, row| {
-            fill(&rows[at], row);
-            row
-        })
-    })
+    let mut csv = CsvWriter::new(Vec::new(), header.split(','))?;
+    csv.write_rows(rows.len(), |at, row| {
+        fill(&rows[at], row);
+        row
+    })?;
+    output(name, csv.finish()?)
 }
 
 /// Three cells, of which the last two are empty if there is no interval.
@@ -161,11 +177,7 @@ fn plot(means: &[MeanCurve], n_trials: usize) -> Plot {
     let series = (1..).zip(means).map(|(colour, (strategy, points))| Series {
         name: strategy.name().into(),
         mark: Mark::Line,
-        colour: if *strategy == Strategy::Random {
-            0
-        } else {
-            colour
-        },
+        colour: if strategy.is_random() { 0 } else { colour },
         points: points.iter().map(point).collect(),
     });
     Plot {

@@ -12,7 +12,7 @@ use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
 use self::decode::decode;
-use super::values::{NOTATION, Value, gather};
+use super::values::{FIRST_ROWS, NOTATION, Value, gather, n_first_rows};
 use super::{BLOCK_CELLS, Format, Opened};
 use crate::error::{Fault, Result, listed};
 use crate::limits::check_columns;
@@ -20,9 +20,6 @@ use crate::outline::{Naming, Outline};
 use crate::rows::{Plan, Rows, Slot};
 use crate::text::tidy;
 
-/// The outline has about this many cells, in a number of rows within these bounds.
-const FIRST_CELLS: usize = 1 << 15;
-const FIRST_ROWS: Range<usize> = 32..2_000;
 /// The rows of a wave are gathered in this many blocks.
 const N_BLOCKS: usize = 4;
 
@@ -120,7 +117,7 @@ impl Parquet {
     fn first_rows(&mut self) -> Result<Vec<Vec<String>>> {
         let mut plan = Plan::new(self.names.len());
         (0..self.names.len()).for_each(|column| _ = plan.keep_text(column));
-        let wanted = (FIRST_CELLS / self.names.len()).clamp(FIRST_ROWS.start, FIRST_ROWS.end);
+        let wanted = n_first_rows(self.names.len());
         let (n_unread, mut first_rows) = (self.n_unread, Vec::new());
         for rows in self.read_rows(&plan, wanted)? {
             let rows = rows?;
