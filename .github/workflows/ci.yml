@@ -20,6 +20,9 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
         shell: bash
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
       - uses: Swatinem/rust-cache@v2
       - run: bash .ci/run
         shell: bash

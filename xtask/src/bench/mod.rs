@@ -8,6 +8,7 @@ mod efficiency;
 mod linfa;
 mod peer;
 mod process;
+mod python;
 mod scale;
 mod search;
 mod svm;
@@ -49,6 +50,8 @@ enum Part {
     Svm,
     /// One round of Luo's loop, beside scikit-activeml and oneDAL
     Round,
+    /// The Python package, beside the same peers
+    Python,
     /// Grid search, beside GridSearchCV
     Grid,
     /// Fuzzy c-means, beside scikit-fuzzy
@@ -154,6 +157,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         match part {
             Part::Svm => svm::fit_and_predict(&mut bench),
             Part::Round => search::rounds(&mut bench),
+            Part::Python => python::package(&mut bench),
             Part::Grid => search::grid(&mut bench),
             Part::Fcm => components::fcm(&mut bench),
             Part::Mlp => components::mlp(&mut bench),

@@ -42,6 +42,17 @@ impl Peer {
         })
     }
 
+    /// Builds this checkout's Python package into the peers' environment. A Python of the user's
+    /// own is left as it is, and must have the package already.
+    pub fn install_package(&self) -> anyhow::Result<()> {
+        if std::env::var_os("AL_BENCH_PYTHON").is_none() {
+            run(Command::new(&self.python)
+                .args(["-m", "pip", "install", "--quiet"])
+                .arg(in_checkout("crates/al-python")))?;
+        }
+        Ok(())
+    }
+
     /// Calls `module.function` with `arguments`, a JSON object, as keywords.
     pub fn call<T: DeserializeOwned>(
         &mut self,

@@ -15,9 +15,9 @@ use super::timing::{Ratios, ms, timed};
 use super::{Bench, CS, USUAL_C};
 
 /// The size of Luo et al.'s pool.
-const POOL_ROWS: usize = 6430;
-const FIRST_LABELS: usize = 1000;
-const ROUNDS: usize = 1000;
+pub const POOL_ROWS: usize = 6430;
+pub const FIRST_LABELS: usize = 1000;
+pub const ROUNDS: usize = 1000;
 
 /// Five folds of three gammas by three values of `C`, beside `GridSearchCV`.
 pub fn grid(bench: &mut Bench) -> anyhow::Result<()> {
