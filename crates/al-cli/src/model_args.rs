@@ -11,7 +11,7 @@ use crate::args::positive;
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
     /// The kind of classifier
-    #[arg(long, default_value = "svm")]
+    #[arg(long, default_value = "auto")]
     learner: LearnerKind,
 
     /// The SVM's cost of a training error [default: searched for]

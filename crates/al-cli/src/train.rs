@@ -113,6 +113,7 @@ fn as_json(trained: &Trained) -> Value {
         "n_features": model.schema().n_features(),
         "classes": model.classes(),
         "n_support_vectors": model.classifier().n_support_vectors(),
+        "committee": model.classifier().fitted().colleagues(),
     });
     if let Some(svm) = model.classifier().fitted().svm() {
         json["c"] = svm.c().into();
@@ -166,6 +167,9 @@ fn as_text(trained: &Trained) -> String {
         }
     };
     let mut text = format!("{n_rows} rows, {features}, {n_classes} classes\n{classifier}");
+    if let colleagues @ [_, ..] = &fitted.colleagues()[..] {
+        text += &format!("\nin a committee with: {}", colleagues.join(", "));
+    }
     if let Some(confusion) = &trained.validation {
         let sample = match confusion.n_rows() {
             n if n < n_rows => format!(" (on a sample of {n} rows)"),

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{check_count, check_positive};
@@ -249,6 +250,10 @@ impl<L: Learner> Scorer for PoolScorer<'_, L> {
         self.learner
             .trained_on(self.labels)?
             .screened_probabilities(measure)
+    }
+
+    fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+        self.learner.trained_on(self.labels)?.probabilities_of(rows)
     }
 
     fn feature_weights(&mut self) -> Result<&[f32]> {

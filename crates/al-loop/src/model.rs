@@ -8,6 +8,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 use svm_core::check_features;
 
+use crate::auto::Committee;
 use crate::error::check_count;
 use crate::{ClassId, Error, Pool, Prediction, Probabilities, Result};
 
@@ -50,7 +51,7 @@ pub struct Vote {
     voter: Arc<Voter>,
 }
 
-/// The SVM and the network are no [`Predictor`]s, since reading their millions of numbers through a
+/// The built-in classifiers are no [`Predictor`]s, since reading their millions of numbers through a
 /// trait object is several times slower.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -58,6 +59,7 @@ enum Voter {
     /// It has a column for every class number up to its highest.
     Svm(Box<svm_prob::Model>),
     Mlp(Box<Network>),
+    Committee(Box<Committee>),
     Other(Box<dyn Predictor>),
 }
 
@@ -98,7 +100,9 @@ impl Model {
         let mut blend = first.probabilities(rows, classes)?;
         if !others.is_empty() {
             blend *= first.share;
-            Vote::add_all(others, rows, classes, &mut blend)?;
+            for vote in others {
+                blend.scaled_add(vote.share, &vote.probabilities(rows, classes)?);
+            }
         }
         Ok(blend)
     }
@@ -115,8 +119,18 @@ impl Model {
     pub fn svm(&self) -> Option<&svm_prob::Model> {
         self.0.votes.iter().find_map(|vote| match &*vote.voter {
             Voter::Svm(svm) => Some(&**svm),
+            Voter::Committee(committee) => Some(&committee.svm),
             _ => None,
         })
+    }
+
+    /// The kinds of classifier that sit with its SVM in `auto`'s committee, in words.
+    pub fn colleagues(&self) -> Vec<&'static str> {
+        let names = self.0.votes.iter().find_map(|vote| match &*vote.voter {
+            Voter::Committee(committee) => Some(committee.colleague_names()),
+            _ => None,
+        });
+        names.unwrap_or_default()
     }
 
     /// The network, if the model is one or has one in its blend.
@@ -134,7 +148,7 @@ impl Model {
 
     /// The blend in which `others` have their shares, and this model has what they leave.
     pub(crate) fn blended_with(mut self, others: &[Vote]) -> Result<Self> {
-        let rest = Vote::share_left(others);
+        let rest = (1.0 - others.iter().map(Vote::share).sum::<f32>()).max(0.0);
         self.0.votes.iter_mut().for_each(|vote| vote.share *= rest);
         self.0.votes.extend_from_slice(others);
         Self::try_from(self.0)
@@ -164,10 +178,15 @@ impl TryFrom<Stored> for Model {
 
     fn try_from(stored: Stored) -> Result<Self> {
         let Stored { classes, votes, .. } = &stored;
+        let svm_fits = |svm: &svm_prob::Model| {
+            svm.n_features() == stored.n_features
+                && classes.iter().all(|class| class.0 < svm.n_classes())
+        };
         let fits = |vote: &Vote| match &*vote.voter {
-            Voter::Svm(svm) => {
-                svm.n_features() == stored.n_features
-                    && classes.iter().all(|class| class.0 < svm.n_classes())
+            Voter::Svm(svm) => svm_fits(svm),
+            Voter::Committee(committee) => {
+                svm_fits(&committee.svm)
+                    && committee.colleagues_fit(stored.n_features, classes.len())
             }
             Voter::Mlp(network) => {
                 (network.n_features(), network.n_classes()) == (stored.n_features, classes.len())
@@ -206,6 +225,11 @@ impl Vote {
         Self { share: 1.0, voter }
     }
 
+    pub(crate) fn of_committee(committee: Committee) -> Self {
+        let voter = Voter::Committee(committee.into()).into();
+        Self { share: 1.0, voter }
+    }
+
     pub(crate) fn of_network(network: Network) -> Self {
         let voter = Voter::Mlp(network.into()).into();
         Self { share: 1.0, voter }
@@ -219,31 +243,10 @@ impl Vote {
         Self { share, ..self }
     }
 
-    /// The share of a blend that `votes` leave.
-    pub(crate) fn share_left(votes: &[Self]) -> f32 {
-        (1.0 - votes.iter().map(Self::share).sum::<f32>()).max(0.0)
-    }
-
-    /// Adds each vote's share of its probabilities for `rows` to `blend`.
-    pub(crate) fn add_all(
-        votes: &[Self],
-        rows: ArrayView2<f32>,
-        classes: &[ClassId],
-        blend: &mut Array2<f32>,
-    ) -> Result<()> {
-        for vote in votes {
-            blend.scaled_add(vote.share, &vote.probabilities(rows, classes)?);
-        }
-        Ok(())
-    }
-
     fn probabilities(&self, rows: ArrayView2<f32>, classes: &[ClassId]) -> Result<Array2<f32>> {
         let values = match &*self.voter {
-            Voter::Svm(svm) if svm.n_classes() == classes.len() => svm.probabilities(rows)?,
-            Voter::Svm(svm) => {
-                let numbers = Vec::from_iter(classes.iter().map(|class| class.0));
-                svm.probabilities(rows)?.select(Axis(1), &numbers)
-            }
+            Voter::Svm(svm) => svm_probabilities(svm, rows, classes)?,
+            Voter::Committee(committee) => committee.probabilities(rows, classes)?,
             Voter::Mlp(network) => network.probabilities(rows)?,
             Voter::Other(predictor) => predictor.probabilities(rows)?,
         };
@@ -251,6 +254,22 @@ impl Vote {
         check_count("columns of probabilities", values.ncols(), classes.len())?;
         Ok(values)
     }
+}
+
+/// The probabilities that `svm` gives to `classes`, without the columns of unused class numbers.
+pub(crate) fn svm_probabilities(
+    svm: &svm_prob::Model,
+    rows: ArrayView2<f32>,
+    classes: &[ClassId],
+) -> Result<Array2<f32>> {
+    let values = svm.probabilities(rows)?;
+    if svm.n_classes() == classes.len() {
+        return Ok(values);
+    }
+    Ok(values.select(
+        Axis(1),
+        &Vec::from_iter(classes.iter().map(|class| class.0)),
+    ))
 }
 
 /// Stores what an `Arc` holds.

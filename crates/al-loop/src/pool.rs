@@ -1,6 +1,6 @@
 //! The pool as selectors, strategies and members see it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 use rand::Rng;
@@ -83,9 +83,27 @@ impl<'a> Pool<'a> {
 
     /// The features of up to `size` random candidates.
     pub fn sample_candidates(&self, size: usize, rng: &mut (impl Rng + ?Sized)) -> Array2<f32> {
-        let mut rows = Vec::from_iter(self.candidates().map(|row| row.0));
-        self.features
-            .select(Axis(0), rows.partial_shuffle(rng, size).0)
+        select_rows(self.features, &self.random_candidates(size, rng)).expect("they are its rows")
+    }
+
+    /// Up to `size` distinct candidates, in random order.
+    pub(crate) fn random_candidates(
+        &self,
+        size: usize,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Vec<RowId> {
+        let n_rows = self.labels().n_rows();
+        // Drawing and rejecting needs no pass over the pool, but stalls when few rows are left.
+        if self.n_candidates().saturating_sub(size) <= n_rows / 8 {
+            let mut candidates: Vec<_> = self.candidates().collect();
+            return candidates.partial_shuffle(rng, size).0.to_vec();
+        }
+        let mut seen = HashSet::with_capacity(size);
+        let draws = std::iter::repeat_with(|| RowId(rng.random_range(0..n_rows)));
+        draws
+            .filter(|&row| self.is_candidate(row) && seen.insert(row))
+            .take(size)
+            .collect()
     }
 
     /// The rows that are labelled or excluded, ascending.
@@ -108,5 +126,14 @@ impl<'a> Pool<'a> {
             Some(&row) => Err(Error::NotACandidate { row }),
             None => Ok(()),
         }
+    }
+}
+
+/// These `rows` of `matrix`.
+pub(crate) fn select_rows(matrix: ArrayView2<f32>, rows: &[RowId]) -> Result<Array2<f32>> {
+    let n_rows = matrix.nrows();
+    match rows.iter().find(|row| row.0 >= n_rows) {
+        Some(&row) => Err(Error::NoSuchRow { row, n_rows }),
+        None => Ok(matrix.select(Axis(0), &Vec::from_iter(rows.iter().map(|row| row.0)))),
     }
 }

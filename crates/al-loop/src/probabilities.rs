@@ -1,9 +1,10 @@
 //! A learner's opinion of a set of rows.
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
 use crate::error::{check_count, check_positive};
-use crate::{ClassId, Result};
+use crate::pool::select_rows;
+use crate::{ClassId, Result, RowId};
 
 /// Class probabilities, `(rows, classes)`, with the class that each column stands for.
 ///
@@ -39,6 +40,11 @@ impl<'a> Probabilities<'a> {
     /// The probabilities: `(rows, classes)`.
     pub fn values(&self) -> ArrayView2<'a, f32> {
         self.values
+    }
+
+    /// Those of some `rows`.
+    pub(crate) fn of_rows(&self, rows: &[RowId]) -> Result<Array2<f32>> {
+        select_rows(self.values, rows)
     }
 
     /// The most probable class of every row, with its probability.

@@ -1,9 +1,7 @@
 //! Choosing which rows to ask about next.
 
-use std::collections::HashSet;
-
-use rand::seq::SliceRandom;
-use rand::{Rng, RngCore};
+use ndarray::Array2;
+use rand::RngCore;
 
 use crate::error::check_count;
 use crate::uncertainty::Lowest;
@@ -31,6 +29,12 @@ pub trait Scorer {
     /// The learner's [`screened_probabilities`](crate::Learner::screened_probabilities), given the
     /// current labels.
     fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>>;
+
+    /// The learner's [`probabilities_of`](crate::Learner::probabilities_of), given the current labels.
+    fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+        self.screened_probabilities(Uncertainty::Margin)?
+            .of_rows(rows)
+    }
 
     /// The learner's [`feature_weights`](crate::Learner::feature_weights), given the current labels.
     fn feature_weights(&mut self) -> Result<&[f32]>;
@@ -77,18 +81,7 @@ pub struct Random;
 
 impl InitialSelector for Random {
     fn select(&self, pool: &Pool, size: usize, rng: &mut dyn RngCore) -> Result<Vec<RowId>> {
-        let n_rows = pool.labels().n_rows();
-        // Drawing and rejecting needs no pass over the pool, but stalls when few rows are left.
-        if pool.n_candidates().saturating_sub(size) <= n_rows / 8 {
-            let mut candidates: Vec<_> = pool.candidates().collect();
-            return Ok(candidates.partial_shuffle(rng, size).0.to_vec());
-        }
-        let mut seen = HashSet::with_capacity(size);
-        let draws = std::iter::repeat_with(|| RowId(rng.random_range(0..n_rows)));
-        Ok(draws
-            .filter(|&row| pool.is_candidate(row) && seen.insert(row))
-            .take(size)
-            .collect())
+        Ok(pool.random_candidates(size, rng))
     }
 }
 

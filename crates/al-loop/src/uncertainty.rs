@@ -62,17 +62,23 @@ impl QueryStrategy for Uncertainty {
 impl Uncertainty {
     /// The `size` most doubtful rows of `probabilities`, in no order.
     pub(crate) fn most_doubtful(self, probabilities: ArrayView2<f32>, size: usize) -> Vec<usize> {
-        let mut certainties = vec![0.0; probabilities.nrows()];
-        let blocks = probabilities.axis_chunks_iter(Axis(0), BLOCK_ROWS);
-        for (block, out) in blocks.zip(certainties.chunks_mut(BLOCK_ROWS)) {
-            self.certainties(block, out);
-        }
+        let certainties = self.certainties_of(probabilities);
         let mut ranked: Vec<(i32, usize)> = certainties.into_iter().map(rank).zip(0..).collect();
         ranked.select_nth_unstable(size);
         ranked[..size].iter().map(|&(_, row)| row).collect()
     }
 
-    /// Writes a number for each row of `block` that is lower the more doubtful the row is.
+    /// A number for each row of `probabilities` that is lower the more doubtful the row is.
+    pub(crate) fn certainties_of(self, probabilities: ArrayView2<f32>) -> Vec<f32> {
+        let mut certainties = vec![0.0; probabilities.nrows()];
+        let blocks = probabilities.axis_chunks_iter(Axis(0), BLOCK_ROWS);
+        for (block, out) in blocks.zip(certainties.chunks_mut(BLOCK_ROWS)) {
+            self.certainties(block, out);
+        }
+        certainties
+    }
+
+    /// Writes those of a `block` of rows.
     /// Going a class at a time makes every pass a branch-free loop over rows, which vectorises.
     fn certainties(self, block: ArrayView2<f32>, out: &mut [f32]) {
         out.fill(0.0);

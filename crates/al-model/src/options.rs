@@ -69,8 +69,11 @@ impl ClassWeight {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum LearnerKind {
-    /// A support vector machine with probabilities
+    /// A committee of an SVM, a neighbour graph, randomised trees and Gaussian classes, where that
+    /// is better than the SVM alone and no setting of the SVM is given
     #[default]
+    Auto,
+    /// A support vector machine with probabilities
     Svm,
     /// A neural network with one hidden layer
     Mlp,
@@ -119,34 +122,47 @@ pub enum Scale {
 impl ModelOptions {
     /// Fails if a setting is given that the learner has no use for.
     pub fn check(&self) -> Result<()> {
-        let has_svm_settings =
-            self.c.or(self.a).is_some() || self.gamma.is_some() || !self.class_weight.is_none();
-        if self.learner == LearnerKind::Mlp && (has_svm_settings || self.kernel != KernelKind::Rbf)
-        {
+        if self.learner == LearnerKind::Mlp && self.has_svm_settings() {
             return Err(Conflict::SvmSettingsForNetwork.into());
         }
         Ok(())
     }
 
+    /// The kind of classifier that these options ask for. Whoever sets up an SVM means an SVM.
+    fn kind(&self) -> LearnerKind {
+        match self.learner {
+            LearnerKind::Auto if self.has_svm_settings() => LearnerKind::Svm,
+            LearnerKind::Auto if self.coupling != CouplingKind::Odds => LearnerKind::Svm,
+            kind => kind,
+        }
+    }
+
+    fn has_svm_settings(&self) -> bool {
+        let has_numbers = self.c.or(self.a).is_some() || self.gamma.is_some();
+        has_numbers || !self.class_weight.is_none() || self.kernel != KernelKind::Rbf
+    }
+
     /// The learner for scaled `features`.
     pub(crate) fn learner(&self, features: ArrayView2<f32>) -> Box<dyn LearnerParams> {
         let base = self.svm_params(features);
-        match self.learner {
-            LearnerKind::Mlp => Box::new(MlpLearnerParams::default()),
-            LearnerKind::Svm if self.is_fixed() => Box::new(base),
-            LearnerKind::Svm => Box::new(AutoParams {
-                tuner: Tuner {
-                    gamma: self.gamma.and(base.kernel.gamma()),
-                    c: self.c,
-                    slope: self.a,
-                    base,
-                    ..Tuner::default()
-                },
-                // A scaling that was asked for is meant as it is.
-                relevance: self.scale == Scale::Auto,
-                ..AutoParams::default()
-            }),
-        }
+        let usual = match self.kind() {
+            LearnerKind::Mlp => return Box::new(MlpLearnerParams::default()),
+            LearnerKind::Svm if self.is_fixed() => return Box::new(base),
+            LearnerKind::Svm => AutoParams::svm(),
+            LearnerKind::Auto => AutoParams::default(),
+        };
+        Box::new(AutoParams {
+            tuner: Tuner {
+                gamma: self.gamma.and(base.kernel.gamma()),
+                c: self.c,
+                slope: self.a,
+                base,
+                ..Tuner::default()
+            },
+            // A scaling that was asked for is meant as it is.
+            relevance: self.scale == Scale::Auto,
+            ..usual
+        })
     }
 
     /// Whether it is an SVM whose settings are all given.

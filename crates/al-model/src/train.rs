@@ -125,7 +125,7 @@ impl ModelOptions {
             confusion: validation.confusion(),
             n_unlearnable: validation.n_unlearnable(),
             is_tuned_for: trained.is_tuned_for_samples
-                && self.learner == LearnerKind::Svm
+                && self.learner != LearnerKind::Mlp
                 && !self.is_fixed(),
         };
         Ok(Trained {

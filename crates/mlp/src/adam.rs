@@ -39,6 +39,7 @@ pub(crate) fn train(
     let mut adam = Adam::new(weights, classes.len(), n_epochs, batch_size);
     let mut order: Vec<usize> = (0..classes.len()).collect();
     for _ in 0..n_epochs {
+        al_simd::checkpoint();
         order.shuffle(rng);
         // Entering the thread pool once is cheaper than waking it for every step.
         if adam.strips.len() > 1 {

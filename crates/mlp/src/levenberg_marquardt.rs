@@ -67,6 +67,7 @@ fn descend(
     let mut error = squared_error(&mut pass, &weights, batch);
     let mut damping = FIRST_DAMPING;
     for epoch in 0..max_epochs {
+        al_simd::checkpoint();
         pass.backward(&weights, batch, &mut gradient);
         if gradient.norm() < MIN_GRADIENT {
             return Network::new(weights, epoch, Stop::SmallGradient);

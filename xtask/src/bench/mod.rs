@@ -34,11 +34,14 @@ pub struct Args {
     /// The parts to run [default: all]
     parts: Vec<Part>,
     /// Only these data sets
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(cases::NAMES))]
+    #[arg(long, value_delimiter = ',', value_parser = data_names())]
     data: Vec<String>,
     /// Only the subsets of 200 and 2,000 rows, and only C = 10
     #[arg(long)]
     quick: bool,
+    /// The trials of `labels` and `ablation` [default: 10, or 2 with --quick]
+    #[arg(long)]
+    trials: Option<std::num::NonZeroUsize>,
     /// Where each part's tables go
     #[arg(long, default_value = "target/bench")]
     out: PathBuf,
@@ -81,6 +84,11 @@ enum Part {
 pub enum Child {
     Fit { case: String, model_file: PathBuf },
     Scale { problem: scale::Problem },
+}
+
+fn data_names() -> PossibleValuesParser {
+    let names = cases::NAMES.into_iter().chain(efficiency::TABLES.concat());
+    PossibleValuesParser::new(std::collections::BTreeSet::from_iter(names))
 }
 
 /// What the parts share.
@@ -140,8 +148,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
     }
 
-    let is_named = |name: &&str| args.data.iter().any(|wanted| wanted == name);
-    let named: Vec<_> = cases::NAMES.into_iter().filter(is_named).collect();
+    let n_trials = args
+        .trials
+        .map_or(if args.quick { 2 } else { 10 }, usize::from);
+    let protocol = |peer: &mut Peer| efficiency::Protocol::load(peer, &args.data, n_trials);
 
     std::fs::create_dir_all(&args.out)
         .with_context(|| format!("cannot create {}", args.out.display()))?;
@@ -166,10 +176,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             Part::Commands => commands::all(&mut bench.report),
             Part::Linfa => linfa::fit_and_predict(&mut bench),
             Part::Scale => scale::all(&mut bench),
-            Part::Labels => {
-                efficiency::labels(&mut bench.peer, &mut bench.report, &named, args.quick)
-            }
-            Part::Ablation => efficiency::ablation(&mut bench.report, &named, args.quick),
+            Part::Labels => protocol(&mut bench.peer).and_then(|protocol| {
+                efficiency::labels(&mut bench.peer, &mut bench.report, &protocol)
+            }),
+            Part::Ablation => protocol(&mut bench.peer)
+                .and_then(|protocol| efficiency::ablation(&mut bench.report, protocol)),
             Part::AutoRound => efficiency::rounds(&mut bench.report),
         }?;
         let Markdown(text) = std::mem::take(&mut bench.report);

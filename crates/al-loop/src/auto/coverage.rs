@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
-
-use super::similarity::similarities;
+use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 
 /// How well some target rows are covered, and how much each candidate would add.
 ///
@@ -19,17 +17,13 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// The three sets of rows are each `(rows, features)`; `chosen` are those that cover already.
-    pub fn new(
-        [candidates, targets, chosen]: [ArrayView2<f32>; 3],
-        gamma: f64,
-        weights: &[f32],
-    ) -> Self {
-        let to_chosen = similarities(chosen, targets, gamma, weights);
+    /// The `similarities` to the targets are `(candidates, targets)`, and those of the rows that
+    /// are chosen already `(chosen, targets)`.
+    pub fn new(similarities: Array2<f32>, of_chosen: Array2<f32>) -> Self {
         Self {
-            similarities: similarities(candidates, targets, gamma, weights),
-            cover: to_chosen.fold_axis(Axis(0), 0.0, |cover, &similarity| similarity.max(*cover)),
-            is_taken: vec![false; candidates.nrows()],
+            cover: of_chosen.fold_axis(Axis(0), 0.0, |cover, &similarity| similarity.max(*cover)),
+            is_taken: vec![false; similarities.nrows()],
+            similarities,
         }
     }
 
@@ -76,6 +70,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
+    use crate::auto::similarity::similarities;
     use crate::seed::{Purpose, stream};
 
     #[test]
@@ -83,11 +78,9 @@ mod tests {
         let mut rng = stream(0, Purpose::Selection, 0);
         let rows = Array2::from_shape_simple_fn((70, 3), || rng.random_range(0.0..1.0_f32));
         let importance = Array1::from_shape_simple_fn(70, || rng.random_range(0.0..1.0_f32));
-        let mut coverage = Coverage::new(
-            [rows.view(), rows.view(), rows.slice(s![..2, ..])],
-            3.0,
-            &[],
-        );
+        let [all, chosen] =
+            [70, 2].map(|n_rows| similarities(rows.slice(s![..n_rows, ..]), rows.view(), 3.0, &[]));
+        let mut coverage = Coverage::new(all, chosen);
 
         let kernel = al_simd::Kernel::Rbf { gamma: 3.0 };
         let total = |chosen: &[usize], next: usize| -> f64 {

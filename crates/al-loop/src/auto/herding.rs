@@ -7,12 +7,16 @@ use rand::RngCore;
 use rand::seq::IndexedRandom;
 
 use super::coverage::Coverage;
+use super::ranks::MutualRanks;
 use super::sample_rows;
 use super::similarity::{similarities, unit_gamma, variances};
 use crate::{InitialSelector, Pool, QueryStrategy, Result, RowId, Scorer, Uncertainty};
 
 /// Rows of the pool that stand for all of it. No matrix here is larger than this squared.
 const SAMPLE_ROWS: usize = 1500;
+
+/// Candidates that a round scores. A larger pool offers a fresh sample of them in every round.
+const MAX_CANDIDATES: usize = 8192;
 
 /// Rows taken from one sample. A larger request draws further samples.
 const PICKS_PER_SAMPLE: usize = 250;
@@ -26,7 +30,8 @@ const START_GAMMA: f64 = 1.0;
 const LOCAL_GAMMA: f64 = 4.0;
 
 /// A start that covers the pool: each row is the one that most raises the pool's similarity to its
-/// nearest chosen row. Rows that are labelled or excluded count as chosen.
+/// nearest chosen row. Two rows are similar if they are close, or if each is among the other's
+/// nearest. Rows that are labelled or excluded count as chosen.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Herding;
 
@@ -42,7 +47,7 @@ pub struct DensityHybrid;
 /// that best cover the doubtful part of the pool, in the learner's own feature weights.
 ///
 /// With few labels the margins mean little, so many rows are in the running and coverage decides.
-/// The list shortens as the labels grow.
+/// The list shortens as the labels grow. Of a large pool, each round scores a new sample.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DiverseMargin;
 
@@ -66,20 +71,28 @@ fn start(pool: &Pool, size: usize, n_dense: usize, rng: &mut dyn RngCore) -> Vec
     while batch.rows.len() < size {
         let targets = pool.features().select(Axis(0), &sample);
         let gamma = unit_gamma(&variances(targets.view()), &[]);
-        sample.retain(|&row| batch.is_free(row));
-        let mut coverage = batch.coverage(&sample, targets.view(), START_GAMMA * gamma, &[], rng);
+        let plain =
+            |rows: ArrayView2<f32>| similarities(rows, targets.view(), START_GAMMA * gamma, &[]);
 
         let n_picks = (size - batch.rows.len()).min(PICKS_PER_SAMPLE);
         let n_plain = n_dense.saturating_sub(batch.rows.len()).min(n_picks);
-        let mut picks = coverage.take(n_plain, Array1::ones(targets.nrows()).view());
+        let ranks = MutualRanks::new(targets.view(), &[]);
+        // By ranks, no row is a hub. By distance, one row covers a tight group of any size.
+        let either = |rows: ArrayView2<f32>| {
+            let mut values = ranks.similarities(rows);
+            values.zip_mut_with(&plain(rows), |value, plain| {
+                *value = value.max(plain * plain)
+            });
+            values
+        };
+        batch.cover(&sample, n_plain, either, Array1::ones(targets.nrows()), rng);
         if n_plain < n_picks {
             let near = similarities(targets.view(), targets.view(), LOCAL_GAMMA * gamma, &[]);
             let sparsity = near
                 .sum_axis(Axis(1))
                 .mapv(|density| density.max(1.0).recip());
-            picks.extend(coverage.take(n_picks - n_plain, sparsity.view()));
+            batch.cover(&sample, n_picks - n_plain, plain, sparsity, rng);
         }
-        batch.extend(picks.into_iter().map(|pick| sample[pick]));
         if batch.rows.len() < size {
             let free: Vec<_> = pool
                 .candidates()
@@ -104,19 +117,20 @@ impl QueryStrategy for DiverseMargin {
             // A second class is likeliest where the labels have not yet been.
             return DensityHybrid.select(pool, size, rng);
         }
-        let n_listed = shortlist_size(pool, size);
-        let shortlist = Uncertainty::Margin.query(pool, scorer, n_listed, rng)?;
-
-        let sample = sample_rows(pool.labels().n_rows(), SAMPLE_ROWS, rng);
-        let probabilities = scorer
-            .screened_probabilities(Uncertainty::Margin)?
-            .values()
-            .select(Axis(0), &sample);
-        let doubts = probabilities.map_axis(Axis(1), |row| {
-            let top_two = |(best, next): (f32, f32), &p: &f32| (best.max(p), next.max(best.min(p)));
-            let (best, next) = row.fold((0.0, 0.0), top_two);
-            (1.0 - (best - next)).max(0.0)
+        let n_scored = MAX_CANDIDATES.max(4 * size).min(pool.n_candidates());
+        let scored = pool.random_candidates(n_scored, rng);
+        let margins = Uncertainty::Margin.certainties_of(scorer.probabilities_of(&scored)?.view());
+        let mut shortlist = Vec::from_iter(0..n_scored);
+        shortlist.sort_by(|&a, &b| {
+            margins[a]
+                .total_cmp(&margins[b])
+                .then(scored[a].cmp(&scored[b]))
         });
+        shortlist.truncate(shortlist_size(pool, size));
+
+        // The candidates are in random order, so the first are a sample.
+        let sample = Vec::from_iter(scored.iter().take(SAMPLE_ROWS).map(|row| row.0));
+        let doubts = Array1::from_shape_fn(sample.len(), |at| (1.0 - margins[at]).max(0.0));
         let targets = pool.features().select(Axis(0), &sample);
         // The learner may see other columns than the strategy does.
         let weights =
@@ -124,18 +138,12 @@ impl QueryStrategy for DiverseMargin {
         let weights = weights.unwrap_or_default();
         let gamma = LOCAL_GAMMA * unit_gamma(&variances(targets.view()), weights);
 
+        let local = |rows: ArrayView2<f32>| similarities(rows, targets.view(), gamma, weights);
+        let shortlist = Vec::from_iter(shortlist.into_iter().map(|at| scored[at].0));
         let mut batch = Batch::new(pool);
         while batch.rows.len() < size {
-            let free = shortlist
-                .iter()
-                .map(|row| row.0)
-                .filter(|&row| batch.is_free(row));
-            let candidates: Vec<_> = free.take(SAMPLE_ROWS).collect();
             let n_picks = (size - batch.rows.len()).min(PICKS_PER_SAMPLE);
-            let picks = batch
-                .coverage(&candidates, targets.view(), gamma, weights, rng)
-                .take(n_picks, doubts.view());
-            batch.extend(picks.into_iter().map(|pick| candidates[pick]));
+            batch.cover(&shortlist, n_picks, local, doubts.clone(), rng);
         }
         Ok(batch.rows)
     }
@@ -172,33 +180,30 @@ impl<'p, 'a> Batch<'p, 'a> {
         self.pool.is_candidate(RowId(row)) && !self.taken.contains(&row)
     }
 
-    fn extend(&mut self, rows: impl Iterator<Item = usize>) {
-        for row in rows {
-            self.rows.push(RowId(row));
-            self.taken.insert(row);
-            self.covering.push(row);
-        }
-    }
-
-    fn coverage(
-        &self,
-        candidates: &[usize],
-        targets: ArrayView2<f32>,
-        gamma: f64,
-        weights: &[f32],
+    /// Takes `size` of the first free `rows`, which best cover targets of this `importance`.
+    /// `similarities` gives those of some rows to the targets.
+    fn cover(
+        &mut self,
+        rows: &[usize],
+        size: usize,
+        similarities: impl Fn(ArrayView2<f32>) -> Array2<f32>,
+        importance: Array1<f32>,
         rng: &mut dyn RngCore,
-    ) -> Coverage {
-        let covering: Vec<_> = self
-            .covering
-            .choose_multiple(rng, MAX_COVERING_ROWS)
-            .copied()
-            .collect();
-        let [candidates, covering]: [Array2<f32>; 2] =
-            [candidates, &covering].map(|rows| self.pool.features().select(Axis(0), rows));
-        Coverage::new(
-            [candidates.view(), targets.view(), covering.view()],
-            gamma,
-            weights,
-        )
+    ) {
+        al_simd::checkpoint();
+        let free = rows.iter().copied().filter(|&row| self.is_free(row));
+        let candidates = Vec::from_iter(free.take(SAMPLE_ROWS));
+        let covering = Vec::from_iter(
+            self.covering
+                .choose_multiple(rng, MAX_COVERING_ROWS)
+                .copied(),
+        );
+        let [of_candidates, of_covering] = [&candidates, &covering]
+            .map(|rows| similarities(self.pool.features().select(Axis(0), rows).view()));
+        for pick in Coverage::new(of_candidates, of_covering).take(size, importance.view()) {
+            self.rows.push(RowId(candidates[pick]));
+            self.taken.insert(candidates[pick]);
+            self.covering.push(candidates[pick]);
+        }
     }
 }

@@ -1,11 +1,13 @@
-//! An SVM that retunes itself as the labels grow, blended with other members.
+//! A committee that retunes itself as the labels grow.
 
 use ndarray::Array2;
 use rand::RngCore;
 use svm_prob::{IncrementalSvm, Tuner};
 
-use super::mixture::Mixture;
-use super::tuning::{Blend, MIN_WEIGHT_NORM};
+use super::committee::{Colleagues, Seat, Survey, sample_of, unit_slope};
+use super::one_go::Settings;
+use crate::learner::Screen;
+use crate::pool::select_rows;
 use crate::seed::{Purpose, stream};
 use crate::{
     AnyLearner, ClassId, Features, Labels, Learner, LearnerParams, Member, Model, Pool,
@@ -19,6 +21,9 @@ const RETUNE_PERCENT: usize = 135;
 /// The usual size of a batch. Retuning at its multiples uses the whole of the last one.
 const BATCH_SIZE: usize = 10;
 
+/// What a row costs the committee, in the kernel values of an SVM.
+const COST_OF_A_ROW: usize = 8192;
+
 /// Settings of an [`AutoLearner`]. The default is the whole recipe, and suits any scaled features.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AutoParams {
@@ -27,13 +32,38 @@ pub struct AutoParams {
     /// Whether to weigh the features by their [`Relevance`](super::Relevance). It needs an RBF
     /// kernel whose gamma is not fixed.
     pub relevance: bool,
-    /// Whether, below 50 labels, to blend in Gaussian classes fitted to the unlabelled rows too.
+    /// Whether labels spread over a graph of nearest neighbours are in the committee.
+    pub graph: bool,
+    /// Whether extremely randomised trees are.
+    pub trees: bool,
+    /// Whether Gaussian classes, fitted to the unlabelled rows too, are.
     pub mixture: bool,
-    /// Whether to correct `A` for labels that are harder than the pool, as chosen ones are.
-    /// Two classes need no correction.
+    /// Whether the committee is made as sure as it was right on held-out labels.
     pub calibration: bool,
-    /// Further classifiers to blend in. The SVM has the share that they leave.
+    /// Further classifiers to blend in. The committee has the share that they leave.
     pub members: Vec<Member>,
+}
+
+impl AutoParams {
+    /// The SVM alone, which still finds its own settings.
+    pub fn svm() -> Self {
+        Self {
+            graph: false,
+            trees: false,
+            mixture: false,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn seats(&self) -> Vec<Seat> {
+        let [linear, curved] = Seat::MIXTURES;
+        let seats = [Seat::Graph, Seat::Trees, linear, curved].into_iter();
+        let are_taken = [self.graph, self.trees, self.mixture, self.mixture];
+        (seats
+            .zip(are_taken)
+            .filter_map(|(seat, is_taken)| is_taken.then_some(seat)))
+        .collect()
+    }
 }
 
 impl Default for AutoParams {
@@ -41,6 +71,8 @@ impl Default for AutoParams {
         Self {
             tuner: Tuner::default(),
             relevance: true,
+            graph: true,
+            trees: true,
             mixture: true,
             calibration: true,
             members: Vec::new(),
@@ -48,26 +80,31 @@ impl Default for AutoParams {
     }
 }
 
-/// An SVM that finds its own feature weights, gamma, `C` and `A`, in a blend with other members.
+/// A committee of an SVM, a neighbour graph, randomised trees and Gaussian classes. It finds its own
+/// feature weights, gamma and `C`, and weighs its members by how they predict held-out labels.
 ///
 /// The settings are found at fixed numbers of labels (10, 14, 20, 30, 50, 70, 100, 140 and so on),
 /// on the labels up to that number, and the rounds between are incremental. So a learner that has
 /// followed the labels has the same settings as one that gets them at once, in the same order.
 pub struct AutoLearner<'a> {
     params: AutoParams,
-    members: Vec<Member>,
     seed: u64,
-    /// Indexed by [`Rows`], as is `blends`.
+    /// Indexed by [`Rows`], as is `scores`.
     features: [Features<'a>; 2],
     svm: SvmLearner<'a>,
     /// The labels that the settings were found on.
     tuned_on: Vec<(RowId, ClassId)>,
-    /// `A / ‖w‖`, unless `A` stays as it is.
-    margin_logit: Option<f64>,
-    /// Those of the members.
+    /// The SVM's `A` over its [`unit_slope`], unless `A` stays as it is.
+    sharpness: Option<f64>,
+    /// None for the SVM alone.
+    survey: Option<Survey>,
+    colleagues: Option<Colleagues>,
+    /// Those of the caller's own members.
     votes: Vec<Vote>,
-    /// The blended probabilities, once they have been asked for.
-    blends: [Option<Array2<f32>>; 2],
+    classes: Vec<ClassId>,
+    /// The probabilities, once they have been asked for.
+    scores: [Option<Array2<f32>>; 2],
+    screen: Option<Screen>,
 }
 
 impl<'a> AutoLearner<'a> {
@@ -85,22 +122,24 @@ impl<'a> AutoLearner<'a> {
     ) -> Result<Self> {
         let features = [pool.into(), held_out.into()];
         let [pool, held_out] = features.clone();
-        let mixture = params.mixture.then(|| Member::new(Mixture::vote));
         Ok(Self {
             svm: SvmLearner::with_held_out(params.tuner.base.clone(), pool, held_out)?,
-            members: mixture.into_iter().chain(params.members.clone()).collect(),
             params,
             seed: 0,
             features,
             tuned_on: Vec::new(),
-            margin_logit: None,
+            sharpness: None,
+            survey: None,
+            colleagues: None,
             votes: Vec::new(),
-            blends: [None, None],
+            classes: Vec::new(),
+            scores: [None, None],
+            screen: None,
         })
     }
 
     /// The SVM of the last update, which gives the settings. It is only a part of the
-    /// [`model`](Learner::model) while another member has a vote.
+    /// [`model`](Learner::model) unless it is [alone](AutoParams::svm).
     pub fn svm(&self) -> &IncrementalSvm<'a> {
         self.svm.svm()
     }
@@ -108,21 +147,38 @@ impl<'a> AutoLearner<'a> {
     fn retune(&mut self, labels: &Labels) -> Result<()> {
         let pool = Pool::new(self.features[Rows::Pool as usize].view(), labels, &[])?;
         let rng = &mut stream(self.seed, Purpose::Training, labels.n_labelled());
-        let (params, margin_logit) = self.params.tune_on_chosen(&pool, rng)?;
+        let sample = sample_of(pool.features(), rng);
+        let (params, weights) = self.params.tune_on_chosen(&pool, sample.view(), rng)?;
+        let is_alone = self.params.seats().is_empty();
+        let sharpness = if is_alone { weights.svm.into() } else { 1.0 };
+        self.sharpness = self.params.tuner.slope.is_none().then_some(sharpness);
+        self.survey =
+            (!is_alone).then(|| Survey::new(sample.view(), &params.feature_weights, weights, rng));
         // With no labels in between, the old ones are not refitted under the new settings.
         self.svm.update(&Labels::unlabelled(labels.n_rows()), rng)?;
         self.svm.set_params(params)?;
-        (self.tuned_on, self.margin_logit) = (labels.in_order().to_vec(), margin_logit);
+        (self.tuned_on, self.screen) = (labels.in_order().to_vec(), None);
         Ok(())
     }
 
     /// `‖w‖` grows with the labels, so under a fixed `A` confidence would sag until the next retuning.
     fn follow_weight_norm(&mut self) -> Result<()> {
-        let norm = self.svm().weight_norm().max(MIN_WEIGHT_NORM);
-        match self.margin_logit {
-            Some(logit) => self.svm.set_slope(norm * logit),
-            None => Ok(()),
-        }
+        let unit = unit_slope(self.svm().weight_norm());
+        (self.sharpness).map_or(Ok(()), |sharpness| self.svm.set_slope(sharpness * unit))
+    }
+
+    /// Whether the SVM has all the say, so that its own incremental scores serve.
+    fn is_svm(&self) -> bool {
+        self.colleagues.is_none() && self.votes.is_empty()
+    }
+
+    /// The model, with the SVM as its warm starts have left it.
+    fn warm_model(&self) -> Result<Model> {
+        let model = self.svm.warm_model(|svm| match &self.colleagues {
+            Some(colleagues) => Vote::of_committee(colleagues.clone().with(svm)),
+            None => Vote::of_svm(svm),
+        });
+        model?.blended_with(&self.votes)
     }
 }
 
@@ -156,48 +212,69 @@ impl Learner for AutoLearner<'_> {
         self.tuned_on.clear();
     }
 
-    fn update(&mut self, labels: &Labels, rng: &mut dyn RngCore) -> Result<()> {
-        let pool = Pool::new(self.features[Rows::Pool as usize].view(), labels, &[])?;
-        self.votes = Member::votes(&self.members, &pool, rng)?;
-        self.blends = [None, None];
-        if labels.class_counts().len() >= 2 {
+    fn update(&mut self, labels: &Labels, mut rng: &mut dyn RngCore) -> Result<()> {
+        let features = self.features[Rows::Pool as usize].clone();
+        let pool = Pool::new(features.view(), labels, &[])?;
+        (self.scores, self.colleagues) = ([None, None], None);
+        self.votes = Member::votes(&self.params.members, &pool, rng)?;
+        let has_a_choice = labels.class_counts().len() >= 2;
+        if has_a_choice {
             let n_labels = n_to_tune_on(labels);
             if self.tuned_on != labels.in_order()[..n_labels] {
                 self.retune(&labels.first(n_labels))?;
             }
         }
         self.svm.update(labels, rng)?;
+        if let Some(survey) = self.survey.as_ref().filter(|_| has_a_choice) {
+            let labelled = pool.labelled_features();
+            self.colleagues = Some(survey.fit(labelled.view(), &labels.columns(), &mut rng));
+        }
+        if std::mem::replace(&mut self.classes, labels.classes()) != self.classes {
+            self.screen = None;
+        }
+        if Screen::is_worthwhile(labels.n_rows(), COST_OF_A_ROW) {
+            self.screen.get_or_insert_default().follow(labels);
+        }
         self.follow_weight_norm()
     }
 
     fn probabilities(&mut self, rows: Rows) -> Result<Probabilities<'_>> {
-        let svm = self.svm.probabilities(rows)?;
-        if self.votes.is_empty() {
-            return Ok(svm);
+        if self.is_svm() {
+            return self.svm.probabilities(rows);
         }
-        let blend = match &mut self.blends[rows as usize] {
-            Some(blend) => blend,
-            stale => {
-                let mut blend = &svm.values() * Vote::share_left(&self.votes);
-                let rows = self.features[rows as usize].view();
-                Vote::add_all(&self.votes, rows, svm.classes(), &mut blend)?;
-                stale.insert(blend)
-            }
+        let scores = match self.scores[rows as usize].take() {
+            Some(scores) => scores,
+            None => (self.warm_model()?).probabilities(self.features[rows as usize].view())?,
         };
-        Probabilities::new(svm.classes(), blend.view())
+        Probabilities::new(
+            &self.classes,
+            self.scores[rows as usize].insert(scores).view(),
+        )
     }
 
     fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
-        match self.votes.is_empty() {
-            true => self.svm.screened_probabilities(measure),
-            false => self.probabilities(Rows::Pool),
+        if self.is_svm() {
+            return self.svm.screened_probabilities(measure);
+        } else if self.screen.is_none() {
+            return self.probabilities(Rows::Pool);
         }
+        let (model, pool) = (
+            self.warm_model()?,
+            self.features[Rows::Pool as usize].view(),
+        );
+        let screen = self.screen.as_mut().expect("there is a screen");
+        Probabilities::new(&self.classes, screen.refresh(&model, pool, measure)?)
+    }
+
+    fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+        let rows = select_rows(self.features[Rows::Pool as usize].view(), rows)?;
+        self.warm_model()?.probabilities(rows.view())
     }
 
     fn model(&mut self) -> Result<Model> {
         self.svm.settle()?;
         self.follow_weight_norm()?;
-        self.svm.model()?.blended_with(&self.votes)
+        self.warm_model()
     }
 
     fn converged(&self) -> bool {
@@ -229,7 +306,7 @@ impl LearnerParams for AutoParams {
         rng: &mut dyn RngCore,
         progress: &(dyn Fn(Stage) + Sync),
     ) -> Result<Option<Tuning>> {
-        Blend::tune(self, pool, groups, rng, progress).map(Some)
+        Settings::tune(self, pool, groups, rng, progress).map(Some)
     }
 
     fn counts_copies(&self) -> bool {

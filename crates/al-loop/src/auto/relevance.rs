@@ -130,6 +130,7 @@ impl Evidence {
         let mut logs = Array1::zeros(self.features.ncols() + 2);
         let mut descent = Rprop::new(logs.len(), 0.4, 1.0);
         for _ in 0..N_STEPS {
+            al_simd::checkpoint();
             let Some(gradient) = self.gradient(&logs) else {
                 break;
             };

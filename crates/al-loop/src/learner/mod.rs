@@ -5,14 +5,16 @@ mod refitted;
 mod screen;
 mod svm;
 
+use ndarray::Array2;
 use rand::RngCore;
 
 pub use network::{MlpLearner, MlpLearnerParams, MlpOutputs};
 pub use refitted::{Member, Refitted};
+pub(crate) use screen::Screen;
 pub use svm::SvmLearner;
 
 use crate::{
-    Error, Features, Labels, Model, Pool, Probabilities, Result, Stage, Tuning, Uncertainty,
+    Error, Features, Labels, Model, Pool, Probabilities, Result, RowId, Stage, Tuning, Uncertainty,
 };
 
 /// A classifier bound to one pool, and to a set of held-out rows that it only ever predicts.
@@ -34,6 +36,13 @@ pub trait Learner {
     /// On a very large pool, a learner may leave those of the other rows a few updates behind.
     fn screened_probabilities(&mut self, _measure: Uncertainty) -> Result<Probabilities<'_>> {
         self.probabilities(Rows::Pool)
+    }
+
+    /// The probabilities of some `rows` of the pool, `(rows, classes)`, for choosing among them.
+    /// A learner that can score them alone spares a round the rest of the pool.
+    fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+        self.screened_probabilities(Uncertainty::Margin)?
+            .of_rows(rows)
     }
 
     /// The model of the last update. It depends on that update's labels and on the seed, and not on
@@ -122,6 +131,10 @@ impl<L: Learner + ?Sized> Learner for Box<L> {
 
     fn screened_probabilities(&mut self, measure: Uncertainty) -> Result<Probabilities<'_>> {
         (**self).screened_probabilities(measure)
+    }
+
+    fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+        (**self).probabilities_of(rows)
     }
 
     fn model(&mut self) -> Result<Model> {

@@ -38,11 +38,7 @@ pub type MlpLearner<'a> = Refitted<'a, MlpLearnerParams>;
 
 impl LearnerParams for MlpLearnerParams {
     fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
-        Ok(Box::new(Refitted::with_held_out(
-            self.clone(),
-            pool,
-            held_out,
-        )))
+        Refitted::bound(self, pool, held_out)
     }
 
     fn fit_model(

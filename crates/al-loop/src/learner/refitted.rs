@@ -22,7 +22,7 @@ pub struct Refitted<'a, P> {
 
 /// How to fit a [`Predictor`](crate::Predictor) of your own.
 ///
-/// Among the [`members`](crate::AutoParams::members) of `auto`, it is blended with the SVM. As a
+/// Among the [`members`](crate::AutoParams::members) of `auto`, it is blended with the committee. As a
 /// [`Recipe`](crate::Recipe)'s learner, it has the whole vote.
 #[derive(Clone)]
 pub struct Member(Arc<FitVote>);
@@ -44,6 +44,18 @@ impl<'a, P: LearnerParams> Refitted<'a, P> {
             scores: [None, None],
             model: None,
         }
+    }
+
+    /// The [`LearnerParams::bind`] of settings that are fitted afresh.
+    pub fn bound(params: &P, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>>
+    where
+        P: Clone + 'a,
+    {
+        Ok(Box::new(Self::with_held_out(
+            params.clone(),
+            pool,
+            held_out,
+        )))
     }
 }
 
@@ -101,11 +113,7 @@ impl Member {
 
 impl LearnerParams for Member {
     fn bind<'a>(&self, pool: Features<'a>, held_out: Features<'a>) -> Result<AnyLearner<'a>> {
-        Ok(Box::new(Refitted::with_held_out(
-            self.clone(),
-            pool,
-            held_out,
-        )))
+        Refitted::bound(self, pool, held_out)
     }
 
     fn fit_model(

@@ -1,9 +1,8 @@
 //! Finding the doubtful rows of a pool that is too large to score in every round.
 
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
-use svm_prob::Model;
 
-use crate::{ClassId, Labels, Result, RowId, Uncertainty};
+use crate::{ClassId, Labels, Model, Result, RowId, Uncertainty};
 
 /// Screening begins where scoring the whole pool takes this many kernel values.
 const MIN_KERNEL_VALUES: usize = 1 << 28;
@@ -33,8 +32,8 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn is_worthwhile(n_rows: usize, n_support_vectors: usize) -> bool {
-        n_rows.saturating_mul(n_support_vectors) >= MIN_KERNEL_VALUES
+    pub fn is_worthwhile(n_rows: usize, n_kernel_values_a_row: usize) -> bool {
+        n_rows.saturating_mul(n_kernel_values_a_row) >= MIN_KERNEL_VALUES
     }
 
     /// Notes how far `labels` are from the last ones.
@@ -43,19 +42,17 @@ impl Screen {
         self.labelled = labels.labelled().collect();
     }
 
-    /// Catches up with `model`, and gives a column for each of `classes`, which stay the same from
-    /// call to call.
+    /// Catches up with `model`, whose classes stay the same from call to call.
     pub fn refresh(
         &mut self,
         model: &Model,
-        classes: &[ClassId],
         pool: ArrayView2<f32>,
         measure: Uncertainty,
     ) -> Result<ArrayView2<'_, f32>> {
         let n_rows = pool.nrows();
         let mut is_due = vec![false; n_rows];
         if self.probabilities.is_empty() || self.drift >= MAX_DRIFT {
-            self.probabilities = Array2::zeros((n_rows, classes.len()).f());
+            self.probabilities = Array2::zeros((n_rows, model.classes().len()).f());
             is_due.fill(true);
         } else if self.drift > 0.0 {
             let n_turns = (n_rows as f64 * self.drift / MAX_DRIFT).ceil() as usize;
@@ -71,8 +68,13 @@ impl Screen {
         let due: Vec<usize> = (0..n_rows).filter(|&row| is_due[row]).collect();
         for rows in due.chunks(CHUNK_ROWS) {
             let fresh = model.probabilities(pool.select(Axis(0), rows).view())?;
-            for (mut column, class) in self.probabilities.columns_mut().into_iter().zip(classes) {
-                for (&row, &probability) in rows.iter().zip(fresh.column(class.0)) {
+            for (mut column, fresh) in self
+                .probabilities
+                .columns_mut()
+                .into_iter()
+                .zip(fresh.columns())
+            {
+                for (&row, &probability) in rows.iter().zip(fresh) {
                     column[row] = probability;
                 }
             }
@@ -94,22 +96,17 @@ mod tests {
     fn doubtful_rows_are_current_and_every_row_gets_its_turn() {
         let mut rng = stream(0, Purpose::Training, 0);
         let pool = Array2::from_shape_simple_fn((4000, 3), || rng.random_range(-2.0..2.0_f32));
-        // Class 1 is unused, so that the columns are not the class numbers.
-        let class = |&x: &f32| 2 * usize::from(x + rng.random_range(-1.0..1.0) > 0.0);
+        let class = |&x: &f32| usize::from(x + rng.random_range(-1.0..1.0) > 0.0);
         let truth: Vec<usize> = pool.column(0).iter().map(class).collect();
-        let classes = [ClassId(0), ClassId(2)];
         let fit = |n: usize| SvmParams::default().fit(pool.slice(s![..n, ..]), &truth[..n]);
-        let (old, new) = (fit(1000).unwrap(), fit(1010).unwrap());
-        let exact = new
-            .probabilities(pool.view())
-            .unwrap()
-            .select(Axis(1), &[0, 2]);
+        let [old, new] = [1000, 1010].map(|n| Model::from(fit(n).unwrap()));
+        let exact = new.probabilities(pool.view()).unwrap();
 
         let mut screen = Screen::default();
         let mut refresh = |model, n_labelled| {
             let label = |row: usize| (row < n_labelled).then(|| ClassId(truth[row]));
             screen.follow(&(0..4000).map(label).collect());
-            let values = screen.refresh(model, &classes, pool.view(), Uncertainty::Margin);
+            let values = screen.refresh(model, pool.view(), Uncertainty::Margin);
             values.unwrap().to_owned()
         };
         let top = |values: &Array2<f32>| {

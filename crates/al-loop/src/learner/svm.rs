@@ -68,6 +68,16 @@ impl<'a> SvmLearner<'a> {
         Ok(self.svm.set_params(params)?)
     }
 
+    /// The model in which the SVM, as its warm starts have left it, has this `vote`.
+    pub(crate) fn warm_model(&self, vote: impl FnOnce(svm_prob::Model) -> Vote) -> Result<Model> {
+        let votes = match self.classes.len() {
+            0 => return Err(Error::NoLabels),
+            1 => Vec::new(),
+            _ => vec![vote(self.svm.model()?)],
+        };
+        Model::new(self.pool.view().ncols(), self.classes.clone(), votes)
+    }
+
     pub(crate) fn settle(&mut self) -> Result<()> {
         Ok(self.svm.settle()?)
     }
@@ -111,20 +121,15 @@ impl Learner for SvmLearner<'_> {
         if self.screen.is_none() {
             return self.probabilities(Rows::Pool);
         }
+        let model = self.warm_model(Vote::of_svm)?;
         let screen = self.screen.as_mut().expect("there is a screen");
-        let values =
-            screen.refresh(&self.svm.model()?, &self.classes, self.pool.view(), measure)?;
+        let values = screen.refresh(&model, self.pool.view(), measure)?;
         Probabilities::new(&self.classes, values)
     }
 
     fn model(&mut self) -> Result<Model> {
         self.settle()?;
-        let votes = match self.classes.len() {
-            0 => return Err(Error::NoLabels),
-            1 => Vec::new(),
-            _ => vec![Vote::of_svm(self.svm.model()?)],
-        };
-        Model::new(self.pool.view().ncols(), self.classes.clone(), votes)
+        self.warm_model(Vote::of_svm)
     }
 
     fn converged(&self) -> bool {

@@ -277,7 +277,7 @@ impl Judge<'_> {
             seed,
             ..
         } = *self;
-        Validation::run_some(
+        Validation::run(
             learner,
             features,
             classes,

@@ -28,27 +28,8 @@ pub struct Validation {
 impl Validation {
     /// Fits `learner` once for each of `folds`, and predicts the rows that the fold holds out.
     /// The folds divide `rows`, which index `features` and `classes`.
-    pub(crate) fn run(
-        learner: &dyn LearnerParams,
-        features: ArrayView2<f32>,
-        classes: &[ClassId],
-        rows: &[usize],
-        folds: &Folds,
-        seed: u64,
-    ) -> Result<Self> {
-        Self::run_some(
-            learner,
-            features,
-            classes,
-            rows,
-            (folds, usize::MAX),
-            seed,
-            &|| (),
-        )
-    }
-
-    /// As [`Validation::run`], for so many of the first folds only. Each calls `on_fold` as it ends.
-    pub(super) fn run_some(
+    /// Only the first `n_wanted` folds run, and each calls `on_fold` as it ends.
+    pub(super) fn run(
         learner: &dyn LearnerParams,
         features: ArrayView2<f32>,
         classes: &[ClassId],
@@ -96,13 +77,24 @@ impl Validation {
 
     /// What a search predicted with its best settings, of rows with these class numbers.
     pub(crate) fn of_search(tuned: &Tuned, classes: &[usize]) -> Self {
-        let truth = Vec::from_iter(tuned.rows.iter().map(|&row| ClassId(classes[row])));
+        let predictions = tuned.predictions.iter().copied().map(ClassId).collect();
+        Self::of_predictions(&tuned.rows, &tuned.folds, predictions, classes)
+    }
+
+    /// The `predictions` for `rows`, which `folds` divide, and which index `classes`.
+    pub(crate) fn of_predictions(
+        rows: &[usize],
+        folds: &Folds,
+        predictions: Vec<ClassId>,
+        classes: &[usize],
+    ) -> Self {
+        let truth = Vec::from_iter(rows.iter().map(|&row| ClassId(classes[row])));
         Self {
-            rows: tuned.rows.clone(),
-            folds: tuned.folds.of_rows().to_vec(),
-            confined: confined_classes(&truth, tuned.folds.of_rows()),
+            rows: rows.to_vec(),
+            folds: folds.of_rows().to_vec(),
+            confined: confined_classes(&truth, folds.of_rows()),
             truth,
-            predictions: tuned.predictions.iter().copied().map(ClassId).collect(),
+            predictions,
             probabilities: None,
         }
     }

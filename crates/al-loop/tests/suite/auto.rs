@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2, Axis, array};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::fixtures::{Fixed, blobs};
+use crate::fixtures::{Fixed, blobs, decades};
 
 fn rng() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(0)
@@ -83,10 +83,8 @@ fn run(
         .iter()
         .filter(|&&row| predictions[row] == truth[row])
         .count();
-    let confidence: f32 = rest
-        .iter()
-        .map(|&row| probabilities.values()[[row, predictions[row].0]])
-        .sum();
+    let best = Vec::from_iter(probabilities.best());
+    let confidence: f32 = rest.iter().map(|&row| best[row].confidence).sum();
     (
         hits as f32 / rest.len() as f32,
         confidence / rest.len() as f32,
@@ -170,11 +168,11 @@ fn relevance_finds_the_two_features_that_matter_in_any_unit() {
 #[test]
 fn useless_features_cost_few_labels() {
     let data = disc(2000, 20, 0.0);
-    let (with, _) = run(AutoParams::default(), &data, 150, 0);
+    let (with, _) = run(AutoParams::svm(), &data, 150, 0);
     let (without, _) = run(
         AutoParams {
             relevance: false,
-            ..AutoParams::default()
+            ..AutoParams::svm()
         },
         &data,
         150,
@@ -194,7 +192,7 @@ fn confidence_matches_accuracy_though_the_labels_were_chosen() {
 }
 
 #[test]
-fn with_many_classes_the_correction_of_a_brings_confidence_up_to_accuracy() {
+fn with_many_classes_calibration_brings_confidence_up_to_accuracy() {
     let mut rng = rng();
     // Twenty classes of three clusters each.
     let centres = Array2::from_shape_simple_fn((60, 8), || rng.random_range(-1.5..1.5_f32));
@@ -218,6 +216,87 @@ fn with_many_classes_the_correction_of_a_brings_confidence_up_to_accuracy() {
         corrected.abs() < 0.04 && plain < -0.04,
         "{corrected} and {plain}"
     );
+}
+
+/// Rows whose classes alternate, from the value that `value` gives a class, an axis and a number
+/// from -1 to 1 that the row's axes share.
+fn two_classes(
+    n_features: usize,
+    mut value: impl FnMut(f32, usize, f32) -> f32,
+) -> (Array2<f32>, Vec<ClassId>) {
+    let place = |row: usize| (row * 389 % 1200) as f32 / 600.0 - 1.0;
+    let value = |(row, axis): (usize, usize)| value((row % 2) as f32, axis, place(row));
+    let truth = (0..1200).map(|row| ClassId(row % 2)).collect();
+    (Array2::from_shape_fn((1200, n_features), value), truth)
+}
+
+/// A tight class at the centre of a wide one, in 20 dimensions.
+fn ring() -> (Array2<f32>, Vec<ClassId>) {
+    let mut rng = rng();
+    two_classes(20, |class, _, _| {
+        (1.0 + 0.7 * class) * rng.random_range(-1.0..1.0)
+    })
+}
+
+#[test]
+fn a_start_does_not_keep_to_the_class_at_the_centre() {
+    let (features, truth) = ring();
+    let rows = start(Herding, &features, 20);
+    let n_outer = rows.iter().filter(|row| truth[row.0].0 == 1).count();
+    assert!((3..=17).contains(&n_outer), "{n_outer}");
+}
+
+#[test]
+fn each_member_wins_where_the_classes_have_its_shape() {
+    let mut rng = rng();
+    let spirals = two_classes(2, |class, axis, place| {
+        let turns = 1.5 + place;
+        let angle = std::f32::consts::TAU * (turns + class / 2.0 + axis as f32 / 4.0);
+        turns * angle.sin() + rng.random_range(-0.08..0.08)
+    });
+    type Dismissal = fn(&mut AutoParams);
+    let cases: [(_, _, Dismissal); 3] = [
+        (spirals, 20, |params| params.graph = false),
+        (ring(), 20, |params| params.mixture = false),
+        (decades(1200), 140, |params| params.trees = false),
+    ];
+    let errors = cases.map(|(data, budget, dismiss)| {
+        let mut fewer = AutoParams::default();
+        dismiss(&mut fewer);
+        [AutoParams::default(), fewer].map(|params| 1.0 - run(params, &data, budget, 0).0)
+    });
+    assert!(
+        errors.iter().all(|[with, without]| *with < 0.7 * without),
+        "{errors:?}"
+    );
+}
+
+#[test]
+fn a_round_on_a_large_pool_scores_only_its_candidates() {
+    struct Counting(usize);
+    impl Scorer for Counting {
+        fn pool_probabilities(&mut self) -> Result<Probabilities<'_>> {
+            Err(Error::NoModel)
+        }
+        fn screened_probabilities(&mut self, _: Uncertainty) -> Result<Probabilities<'_>> {
+            Err(Error::NoModel)
+        }
+        fn probabilities_of(&mut self, rows: &[RowId]) -> Result<Array2<f32>> {
+            self.0 += rows.len();
+            Ok(Array2::from_elem((rows.len(), 2), 0.5))
+        }
+        fn feature_weights(&mut self) -> Result<&[f32]> {
+            Ok(&[])
+        }
+    }
+    let (features, truth) = blobs(200_000);
+    let labels = Labels::from_ordered(200_000, (0..9).map(|row| (RowId(row), truth[row]))).unwrap();
+    let (pool, mut scorer) = (
+        Pool::new(features.view(), &labels, &[]).unwrap(),
+        Counting(0),
+    );
+    let batch = DiverseMargin.query(&pool, &mut scorer, 10, &mut rng());
+    assert!(batch.unwrap().len() == 10 && scorer.0 < 10_000);
 }
 
 #[test]

@@ -117,3 +117,14 @@ impl Learner for Fixed {
         Probabilities::new(&self.classes, self.values.view())
     }
 }
+
+/// Two classes by the parity of the first feature's decade, which no one kernel width suits.
+pub fn decades(n_rows: usize) -> (Array2<f32>, Vec<ClassId>) {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut features = Array2::from_shape_simple_fn((n_rows, 3), || rng.random_range(0.0..4.0_f32));
+    let classes = Vec::from_iter(features.column(0).iter().map(|&x| ClassId(x as usize % 2)));
+    features
+        .column_mut(0)
+        .mapv_inplace(|x| 10_f32.powf(x - 3.3));
+    (features, classes)
+}

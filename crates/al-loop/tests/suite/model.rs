@@ -146,7 +146,17 @@ fn a_damaged_or_newer_model_is_an_error() {
         ("/n_features", 3, "other features"),
         ("/classes/2", 9, "other features or classes"),
         ("/classes/2", 0, "out of order"),
-        ("/votes/1/share", 1, "add up"),
+        ("/votes/0/share", 2, "add up"),
+        (
+            "/votes/0/voter/committee/colleagues/members/1/1/trees/trees/0/0/0",
+            9,
+            "other features",
+        ),
+        (
+            "/votes/0/voter/committee/colleagues/members/1/1/trees/trees/0/0/2",
+            99,
+            "other features",
+        ),
     ] {
         let mut damaged = stored.clone();
         *damaged.pointer_mut(pointer).unwrap() = value.into();
@@ -192,4 +202,15 @@ fn a_very_large_pool_is_screened_and_still_gives_its_most_doubtful_rows() {
     rest.sort_by(|a, b| margin(a).total_cmp(&margin(b)));
     picks.sort_by(|a, b| margin(a).total_cmp(&margin(b)).then(a.cmp(b)));
     assert_eq!(picks, rest[..5]);
+}
+
+/// The fixture has every kind of member, with rows and the probabilities that it first gave them.
+#[test]
+fn a_stored_committee_predicts_what_it_did() {
+    let (model, rows, expected): (Model, Array2<f32>, Array2<f32>) =
+        serde_json::from_str(include_str!("../fixtures/committee-1.json")).unwrap();
+    assert_eq!(model.colleagues().len(), 3);
+    let gaps = model.probabilities(rows.view()).unwrap() - expected;
+    // Processors round their products differently.
+    assert!(gaps.iter().all(|gap| gap.abs() < 1e-4));
 }

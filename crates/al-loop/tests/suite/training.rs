@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::fixtures::{learners, overlapping};
+use crate::fixtures::{blobs, decades, learners, overlapping};
 
 fn auto(training: Training) -> Trained {
     training.run(&AutoParams::default(), 0, &|_| ()).unwrap()
@@ -190,4 +190,47 @@ fn a_split_holds_out_whole_groups() {
         split(6, 0),
         Err(Error::GroupSize { smallest: 7, .. })
     ));
+}
+
+#[test]
+fn the_committee_is_kept_only_where_it_beats_the_svm() {
+    let (features, classes) = decades(1200);
+    let (known, new) = features.view().split_at(Axis(0), 400);
+    let [committee, svm] = [AutoParams::default(), AutoParams::svm()].map(|params| {
+        let trained = Training::new(known, &classes[..400])
+            .run(&params, 0, &|_| ())
+            .unwrap();
+        let predictions = trained.model.predict(new).unwrap();
+        let n_wrong = (0..800)
+            .filter(|&row| predictions[row].class != classes[400 + row])
+            .count();
+        (trained.model.colleagues(), n_wrong)
+    });
+    assert!(committee.0.contains(&"randomised trees") && svm.0.is_empty());
+    assert!(2 * committee.1 < svm.1, "{committee:?} and {svm:?}");
+
+    let (features, classes) = blobs(90);
+    assert!(
+        auto(Training::new(features.view(), &classes))
+            .model
+            .colleagues()
+            .is_empty()
+    );
+}
+
+#[test]
+fn the_smallest_sets_give_a_model() {
+    for (n_rows, n_features) in [(2, 1), (3, 200), (7, 2)] {
+        let value = |(row, axis): (usize, usize)| (row * (1 - axis % 2)) as f32;
+        let features = Array2::from_shape_fn((n_rows, n_features), value);
+        let classes = Vec::from_iter((0..n_rows).map(|row| ClassId(row.min(3))));
+        let labels = classes.iter().copied().map(Some).collect();
+        let in_session = Recipe::auto().fit(features.view(), labels, 0).unwrap();
+        for model in [
+            auto(Training::new(features.view(), &classes)).model,
+            in_session,
+        ] {
+            assert_eq!(model.predict(features.view()).unwrap()[0].class, ClassId(0));
+        }
+    }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{MAX_TRIALS, Settings, Shard};
 use crate::versioned::{self, Format};
-use crate::{Error, Result};
+use crate::{Error, LearnerKind, Result};
 
 const RUN_FILE: &str = "run.json";
 const RUN: Format = Format {
@@ -101,6 +101,12 @@ impl<'a> Folder<'a> {
             run.settings.release.clone_from(&earlier.settings.release);
             // Trials that parted equal rows pair only with others that do.
             run.settings.keeps_copies_together = earlier.settings.keeps_copies_together;
+            // The default was once the SVM, and a command that names no learner must still resume.
+            if [&run, &earlier].map(|run| run.settings.model.learner)
+                == [LearnerKind::Auto, LearnerKind::Svm]
+            {
+                run.settings.model.learner = LearnerKind::Svm;
+            }
             let other_shard = (run.shard != earlier.shard)
                 .then(|| format!("shard is {}, not {}", run.shard, earlier.shard));
             if let Some(changes) = run.settings.differences(&earlier.settings).or(other_shard) {

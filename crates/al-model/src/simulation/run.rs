@@ -128,7 +128,11 @@ impl Simulation {
         }
         let strategies =
             Vec::from_iter(settings.strategies.iter().map(|it| (it.name(), it.query())));
-        let mut outcome = input.with_experiment(settings, &strategies, &self.learner(), |it| {
+        let learner = ModelOptions {
+            learner: settings.model.learner,
+            ..self.learner()
+        };
+        let mut outcome = input.with_experiment(settings, &strategies, &learner, |it| {
             complete(&folder, it, &input.ids, input.notes.clone(), observer)
         })?;
         outcome.warnings = warnings;

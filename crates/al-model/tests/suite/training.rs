@@ -65,7 +65,7 @@ fn useless_columns_are_weighed_down_in_steps_that_reach_their_end() {
     let trained = ModelOptions::default().train(open(&path), 0, &observer);
     // Without weights, the 18 columns of noise hold it near 0.7.
     assert!(trained.unwrap().validation.unwrap().accuracy() > 0.85);
-    let steps = [0, 1, 2].map(|done| Progress::Tuning { done, total: 3 });
+    let steps = [0, 1, 2, 3].map(|done| Progress::Tuning { done, total: 4 });
     let shares = [0.0, 1.0].map(|share| Progress::Fitting { share });
     assert_eq!(heard.into_inner().unwrap(), [&steps[..], &shares].concat());
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use al_data::Scaling;
-use al_loop::{AutoParams, DensityHybrid, Random, Uncertainty};
+use al_loop::{AutoParams, Random, Recipe, Uncertainty};
 
 use super::protocol::{Measure, Protocol, Setup, mean, mean_accuracies, mean_difference};
 use crate::figure::Figure;
@@ -14,7 +14,7 @@ const BUDGET: usize = 200;
 
 type Change = fn(&mut Setup, &mut AutoParams);
 
-const VARIANTS: [(&str, Change); 9] = [
+const VARIANTS: [(&str, Change); 11] = [
     ("`auto`", |_, _| ()),
     ("no feature relevance", |_, learner| {
         learner.relevance = false
@@ -25,26 +25,23 @@ const VARIANTS: [(&str, Change); 9] = [
     ("a random start", |setup, _| {
         setup.recipe.start = Arc::new(Random)
     }),
-    ("a density-aware hybrid start", |setup, _| {
-        setup.recipe.start = Arc::new(DensityHybrid)
+    ("a start of 10 labels, as in the program", |setup, _| {
+        setup.recipe.start_size = Recipe::auto().start_size
     }),
-    ("no mixture", |_, learner| learner.mixture = false),
+    ("the SVM alone", |_, learner| *learner = AutoParams::svm()),
+    ("no graph", |_, learner| learner.graph = false),
+    ("no trees", |_, learner| learner.trees = false),
+    ("no Gaussian classes", |_, learner| learner.mixture = false),
     ("plain z-scores", |setup, _| {
         setup.scaling = Scaling::Standard
     }),
-    ("C = 10 and A = 30 throughout", |_, learner| {
-        (learner.tuner.c, learner.tuner.slope) = (Some(10.0), Some(30.0));
-    }),
-    ("no correction of A", |_, learner| {
-        learner.calibration = false
-    }),
+    ("no calibration", |_, learner| learner.calibration = false),
 ];
 
-/// Reports on the tables in `names`, or on the usual six.
-pub fn ablation(report: &mut Markdown, names: &[&'static str], quick: bool) -> anyhow::Result<()> {
+pub fn ablation(report: &mut Markdown, protocol: Protocol) -> anyhow::Result<()> {
     let protocol = Protocol {
         budget: BUDGET,
-        ..Protocol::load(names, quick)?
+        ..protocol
     };
     let mut whole = None;
     let mut rows = Vec::new();
@@ -102,7 +99,7 @@ fn worst_miscalibration(tables: &[Vec<Vec<Measure>>]) -> f64 {
             trials
                 .iter()
                 .flat_map(|trial| trial.last())
-                .map(|last| last.overconfidence),
+                .flat_map(|last| last.overconfidence),
         )
     };
     tables.iter().map(gap).map(f64::abs).fold(0.0, f64::max)

@@ -7,4 +7,5 @@ mod rounds;
 
 pub use ablation::ablation;
 pub use peers::labels;
+pub use protocol::{Protocol, TABLES};
 pub use rounds::rounds;

@@ -4,23 +4,33 @@ use std::ops::ControlFlow;
 
 use al_data::Scaling;
 use al_loop::{ClassId, Recipe, RowId, Schedule, Session, Split, TrialMean, Truth};
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::bench::peer::Peer;
 use crate::datasets::{self, Dataset};
 
-/// The tables that the recipe was developed on. Any other runs when `--data` names it.
-const TABLES: [&str; 6] = [
-    "letter",
-    "satimage",
-    "dna",
-    "magic",
-    "covertype_15k",
-    "planktoscope",
+/// The tables that the committee was developed on, and those that were held back from that.
+pub const TABLES: [[&str; 9]; 2] = [
+    [
+        "letter",
+        "dna",
+        "covertype_15k",
+        "planktoscope",
+        "ring",
+        "texture",
+        "fashion_mnist_10k",
+        "contraceptive",
+        "shuttle",
+    ],
+    [
+        "satimage", "magic", "a9a", "banana", "chess", "german", "phoneme", "twonorm", "digits",
+    ],
 ];
 
-/// The numbers of labels at which accuracy is measured. The first is the size of the start.
+/// The numbers of labels over which accuracy is averaged. The first is the size of the start.
 pub const BUDGETS: [usize; 6] = [20, 50, 100, 200, 300, 500];
 pub const BATCH_SIZE: usize = 10;
 const MAX_ROWS: usize = 5000;
@@ -34,10 +44,17 @@ pub struct Protocol {
 }
 
 impl Protocol {
-    /// Loads the tables in `names`, or with none the usual six.
-    pub fn load(names: &[&'static str], quick: bool) -> anyhow::Result<Self> {
+    /// Loads the tables in `names`, or with none all.
+    pub fn load(peer: &mut Peer, names: &[String], n_trials: usize) -> anyhow::Result<Self> {
         let mut tables = Vec::new();
-        for name in if names.is_empty() { &TABLES } else { names } {
+        let is_wanted = |name: &&str| names.is_empty() || names.iter().any(|wanted| wanted == name);
+        let is_named = |name: &&str| names.iter().any(|wanted| wanted == name);
+        let usual = TABLES.concat().into_iter().filter(is_wanted);
+        for name in usual.chain(Some("plankton").filter(is_named)) {
+            if name == "digits" {
+                tables.push(digits(peer)?);
+                continue;
+            }
             match datasets::locate(name) {
                 Ok(path) => tables.push(Dataset::load(name, &path)?),
                 Err(missing) => println!("Left out: {missing}\n"),
@@ -45,18 +62,31 @@ impl Protocol {
         }
         Ok(Self {
             tables,
-            n_trials: if quick { 2 } else { 10 },
+            n_trials,
             budget: BUDGETS[BUDGETS.len() - 1],
         })
     }
 
-    /// The measures of each trial of `setup` on `table`.
+    /// The measures of each trial of `setup` on `table`, after each round.
     pub fn run(&self, table: &Dataset, setup: &Setup) -> anyhow::Result<Vec<Vec<Measure>>> {
         (0..self.n_trials)
             .into_par_iter()
             .map(|trial| setup.run(table, trial, self.budget))
             .collect()
     }
+}
+
+/// The handwritten digits that come with scikit-learn.
+fn digits(peer: &mut Peer) -> anyhow::Result<Dataset> {
+    let (rows, classes): (Vec<Vec<f32>>, Vec<usize>) =
+        peer.call("label_efficiency.digits", json!({}))?;
+    Ok(Dataset {
+        name: "digits",
+        description: format!("{} rows", rows.len()),
+        features: Array2::from_shape_vec((rows.len(), 64), rows.concat())?,
+        classes: classes.into_iter().map(ClassId).collect(),
+        class_names: (0..10).map(|digit| digit.to_string()).collect(),
+    })
 }
 
 /// The rows of a trial, a quarter of them held out.
@@ -83,12 +113,13 @@ pub struct Setup {
     pub recipe: Recipe,
 }
 
-/// The state of a run at one of the [`BUDGETS`].
+/// The state of a run after a round.
 pub struct Measure {
+    pub n_labels: usize,
     /// On the held-out rows.
     pub accuracy: f64,
-    /// Mean confidence less accuracy, on the unlabelled rows of the pool.
-    pub overconfidence: f64,
+    /// Mean confidence less accuracy, on the unlabelled rows of the pool. Only at the [`BUDGETS`].
+    pub overconfidence: Option<f64>,
     /// The classes that have a label.
     pub n_classes: usize,
 }
@@ -117,9 +148,7 @@ impl Setup {
         };
         let mut measures = Vec::new();
         session.run(&mut Truth(&truth[0]), schedule, |session| {
-            if BUDGETS.contains(&session.labels().n_labelled()) {
-                measures.push(Measure::of(session, data.held_out.view(), &truth)?);
-            }
+            measures.push(Measure::of(session, data.held_out.view(), &truth)?);
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(measures)
@@ -137,13 +166,19 @@ impl Measure {
         let tested = predictions.iter().zip(held_out);
         let accuracy = mean(tested.map(|(best, &class)| f64::from(best.class == class)));
 
-        let predictions = model.predict(session.features().view())?;
-        let unlabelled = (0..pool.len()).filter(|&row| labels.get(RowId(row)).is_none());
-        let overconfidence = mean(unlabelled.map(|row| {
-            let best = predictions[row];
-            f64::from(best.confidence) - f64::from(best.class == pool[row])
-        }));
+        let n_labels = labels.n_labelled();
+        let on_pool = BUDGETS
+            .contains(&n_labels)
+            .then(|| model.predict(session.features().view()));
+        let overconfidence = on_pool.transpose()?.map(|predictions| {
+            let unlabelled = (0..pool.len()).filter(|&row| labels.get(RowId(row)).is_none());
+            mean(unlabelled.map(|row| {
+                let best = predictions[row];
+                f64::from(best.confidence) - f64::from(best.class == pool[row])
+            }))
+        });
         Ok(Self {
+            n_labels,
             accuracy,
             overconfidence,
             n_classes: labels.class_counts().len(),
@@ -155,11 +190,16 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     TrialMean::from_iter(values).mean
 }
 
+/// The measures at the [`BUDGETS`].
+pub fn at_budgets(measures: &[Measure]) -> impl Iterator<Item = &Measure> {
+    (measures.iter()).filter(|measure| BUDGETS.contains(&measure.n_labels))
+}
+
 /// Each trial's accuracy, averaged over the budgets.
 pub fn mean_accuracies(trials: &[Vec<Measure>]) -> Vec<f64> {
     trials
         .iter()
-        .map(|measures| mean(measures.iter().map(|measure| measure.accuracy)))
+        .map(|measures| mean(at_budgets(measures).map(|measure| measure.accuracy)))
         .collect()
 }
 
