@@ -12,13 +12,16 @@
 //! - `find` searches for each class of 20 to 90 objects with 60 questions, so many at a time.
 //! - `validate` browses the whole pool in this order, and counts a person's actions.
 //! - `audit` validates the surest half, overlooking this share of the errors, and then compares the
-//!   estimates with the truth.
+//!   estimated accuracy with the truth. That takes many projects, so its learner is an untuned SVM.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use al_data::{ReadOptions, Scaling, Table};
 use al_label::{Browse, Order, Project, ProjectOptions, Search, Sought, Survey};
+use al_loop::Recipe;
+use al_loop::svm_prob::{Kernel, SvmParams};
 use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -43,6 +46,9 @@ fn main() {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for seed in first..first + n_projects {
         let mut run = Run::new(&truth, seed);
+        if task == "audit" {
+            run.project.set_recipe(untuned(&truth.table));
+        }
         match &**start {
             "asked" => run.answer_what_is_asked(),
             "random" => run.answer_at_random(),
@@ -62,6 +68,18 @@ fn main() {
         let squares: f64 = values.iter().map(|it| (it - mean).powi(2)).sum();
         let error = (squares / (n * (n - 1)) as f64).sqrt();
         println!("{name}: {mean:.3}, standard error {error:.3}, of {n}");
+    }
+}
+
+fn untuned(table: &Table) -> Recipe {
+    let gamma = (table.features.ncols() as f64).recip();
+    let svm = SvmParams {
+        kernel: Kernel::Rbf { gamma },
+        ..SvmParams::default()
+    };
+    Recipe {
+        learner: Arc::new(svm),
+        ..Recipe::auto()
     }
 }
 

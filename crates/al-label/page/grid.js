@@ -2,7 +2,7 @@
 
 import { setBanner } from "./banner.js";
 import { byId, coloured, html } from "./dom.js";
-import { buildItems, paintItem } from "./items.js";
+import { buildItems, frameOf, paintItem } from "./items.js";
 import { fillPictures } from "./pictures.js";
 import { Refusal, ask, project } from "./project.js";
 
@@ -64,7 +64,7 @@ export class Grid extends EventTarget {
     this.#isScrollDue = true;
     requestAnimationFrame(() => {
       this.#isScrollDue = false;
-      this.cursor?.verdict.parentNode.scrollIntoView({ block: "nearest", inline: "nearest" });
+      if (this.cursor) frameOf(this.cursor).scrollIntoView({ block: "nearest", inline: "nearest" });
     });
   }
 

@@ -10,6 +10,9 @@ const ROWS_PER_HEAD = 20;
 
 export const isDrawn = (item) => !project.has_images || item.hasLoaded;
 
+// A tile, or the part of a row that stays in view while its cells scroll.
+export const frameOf = (item) => item.verdict.parentNode;
+
 // Gives each item its `node`, and gives the element that holds them all.
 export function buildItems(items) {
   if (project.has_images) return html("div", { className: "items" }, items.map(tile));

@@ -1,7 +1,7 @@
 // Which objects a person has had before their eyes: drawn, within the window, uncovered, and for
 // longer than it takes to scroll past them or to press a key twice.
 
-import { isDrawn } from "./items.js";
+import { frameOf, isDrawn } from "./items.js";
 
 const TICK_MS = 100;
 const TICKS_TO_SEE = 4;
@@ -21,8 +21,7 @@ export class Sight {
   watch(items, root, coveredPx) {
     this.#observer?.disconnect();
     this.#ticks.clear();
-    // For a row, that is the part which stays in view while its cells scroll.
-    const byNode = new Map(items.map((item) => [item.verdict.parentNode, item]));
+    const byNode = new Map(items.map((item) => [frameOf(item), item]));
     const note = ({ target, intersectionRatio }) => {
       if (intersectionRatio >= SHARE_IN_VIEW) this.#ticks.set(byNode.get(target), 0);
       else this.#ticks.delete(byNode.get(target));
@@ -36,9 +35,12 @@ export class Sight {
     if (document.hidden || document.querySelector("dialog[open]")) return false;
     let hasNews = false;
     for (const [item, ticks] of this.#ticks) {
-      if (item.isSeen || !isDrawn(item)) continue;
+      if (!isDrawn(item)) continue;
       this.#ticks.set(item, ticks + 1);
-      if (ticks + 1 >= TICKS_TO_SEE) hasNews = item.isSeen = true;
+      if (ticks + 1 < TICKS_TO_SEE) continue;
+      hasNews = item.isSeen = true;
+      this.#ticks.delete(item);
+      this.#observer.unobserve(frameOf(item));
     }
     return hasNews;
   }
