@@ -278,25 +278,25 @@ impl<'a> Run<'a> {
         ]
     }
 
-    /// The estimated accuracy against the true one, if there is an estimate.
     fn audit(&mut self, overlooked: f64) -> Figures {
+        let before = self.judge(["accuracy before", "bias before", "coverage before"]);
         while 2 * self.project.n_labelled() < self.project.n_rows() {
             let survey = self.project.survey().unwrap();
             self.turn_page(&survey, Order::Surest, overlooked);
         }
+        [before, self.judge(["accuracy", "bias", "coverage"])].concat()
+    }
+
+    /// The true accuracy, the estimate's error, and whether its interval holds, if there is one.
+    fn judge(&mut self, names: [&'static str; 3]) -> Figures {
         let n_left = self.project.n_rows() - self.project.n_labelled();
         let survey = self.project.survey().unwrap();
         let truth = 1.0 - self.n_errors(&survey) / n_left as f64;
         let Some(estimate) = self.project.status().unwrap().accuracy else {
             return Figures::new();
         };
-        let error = estimate.value - truth;
-        let covers = f64::from((estimate.low..=estimate.high).contains(&truth));
-        vec![
-            ("true accuracy", truth),
-            ("bias", error),
-            ("size of error", error.abs()),
-            ("coverage", covers),
-        ]
+        let covers = (estimate.low..=estimate.high).contains(&truth);
+        let values = [truth, estimate.value - truth, covers.into()];
+        names.into_iter().zip(values).collect()
     }
 }

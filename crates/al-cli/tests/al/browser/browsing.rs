@@ -99,7 +99,7 @@ pub fn only_what_was_seen_and_not_marked_is_accepted(engine: Engine) {
     expect_seen(browser, top.len() + end.len() - 2);
     answer(&page.sandbox, [(taken.clone(), "theirs")]);
     browser.double_click("#accept-seen");
-    browser.expect(&item(marked), "Not accepted");
+    browser.expect_n(&format!("{}.passed", item(marked)), 1);
     let labelled = labelled_since_start(&page);
     assert_eq!(
         Vec::from_iter(top.union(&end).filter(|id| !labelled.contains(*id))),
