@@ -73,9 +73,7 @@ impl Svc {
         // Only a bounded kernel at a usual C is sure to be solved in few steps.
         let is_easy = matches!(kernel, Kernel::Rbf { .. }) && c <= 1000.0 && seed.is_none();
         let cost = match is_easy {
-            true => n_rows
-                .saturating_pow(2)
-                .saturating_mul(n_features + STEP_COST),
+            true => fit_cost(&classes, n_features),
             false => usize::MAX,
         };
         let (svc, layout) = workers::run_costing(py, n_threads, cost, || {
@@ -171,9 +169,6 @@ impl Svc {
     }
 }
 
-/// What the solver's steps add to the cost of a kernel value, roughly.
-const STEP_COST: usize = 200;
-
 impl Svc {
     fn apply<T: Send>(
         &self,
@@ -203,6 +198,17 @@ impl Svc {
             PyArray1::from_iter(py, layout.iterations.iter().map(|&n| n as i64)),
         )
     }
+}
+
+/// Vector operations that an easy fit takes, roughly.
+fn fit_cost(classes: &[usize], n_features: usize) -> usize {
+    /// What the solver's steps add to each kernel value, and what the smallest pair takes.
+    const STEP_COST: f64 = 200.0;
+    const PAIR_COST: f64 = 150_000.0;
+    let last_class = classes.iter().max().map_or(0.0, |&last| last as f64);
+    let n_pairs = last_class * (last_class + 1.0) / 2.0;
+    let n_values = (classes.len() as f64).powi(2);
+    (n_values * (n_features as f64 + STEP_COST) + n_pairs * PAIR_COST) as usize
 }
 
 /// `gamma = "scale"`. A value that is not finite is reported by the fit, under any gamma.

@@ -150,7 +150,7 @@ def test_float32_is_not_copied():
 
 
 def test_a_huge_sparse_matrix_is_refused_for_fitting_and_predicted_in_blocks():
-    X = sparse.eye_array(30_000, 10_000, format="csr")
+    X = sparse.eye(30_000, 10_000, format="csr")
     with pytest.raises(ValueError, match="30,000 x 10,000.*limit"):
         SVC().fit(X, np.arange(30_000) % 2)
     assert_array_equal(SVC(gamma=1).fit(X[:2], [0, 1]).predict(X)[:2], [0, 1])
