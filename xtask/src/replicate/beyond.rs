@@ -42,7 +42,7 @@ pub fn load_plankton(missing: &mut Vec<Missing>) -> anyhow::Result<Option<Datase
         });
         return Ok(None);
     }
-    eprintln!("Embedding the plankton images, unless they are cached.");
+    eprintln!("Embedding the plankton images.");
     Dataset::plankton("plankton", &path, FeatureSet::Full).map(Some)
 }
 

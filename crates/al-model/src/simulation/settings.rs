@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use al_image::FeatureSet;
+use al_image::{ExtractorId, FeatureSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -103,6 +103,10 @@ pub(super) fn checksum(data: &Dataset) -> String {
     }
     for fingerprint in &data.fingerprints {
         sum.update(&fingerprint.to_le_bytes());
+    }
+    // Another embedding makes other rows of the same files.
+    if let Some(network) = data.extractor().and_then(ExtractorId::network) {
+        sum.update(&serde_json::to_vec(network).expect("an identity is plain data"));
     }
     format!("{:08x}", sum.finalize())
 }
