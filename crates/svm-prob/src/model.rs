@@ -182,15 +182,9 @@ impl Model {
         self.stored.support_vectors.nrows()
     }
 
-    /// Those rows, `(support vectors, features)`, and the class of each.
-    pub fn support_vectors(&self) -> (ArrayView2<'_, f32>, Vec<usize>) {
-        let mut classes = vec![0; self.n_support_vectors()];
-        for machine in &self.stored.machines {
-            for &(index, beta) in &machine.support {
-                classes[index] = machine.classes[usize::from(beta < 0.0)];
-            }
-        }
-        (self.stored.support_vectors.view(), classes)
+    /// Those rows, `(support vectors, features)`.
+    pub fn support_vectors(&self) -> ArrayView2<'_, f32> {
+        self.stored.support_vectors.view()
     }
 
     /// The kernel.

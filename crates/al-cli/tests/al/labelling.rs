@@ -229,3 +229,40 @@ fn a_project_remembers_its_encoding_and_an_old_one_can_be_given_it() {
     let expected: serde_json::Value = serde_json::from_slice(&expected).unwrap();
     assert_eq!(serde_json::json!(sandbox.labels()), expected["labels"]);
 }
+
+#[test]
+fn a_cruise_starts_from_earlier_work_and_ends_in_counts_and_plots() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "2025.csv",
+        "id,object_area,label\n1,10,rod\n2,11,rod\n3,90,disc\n4,95,disc\n",
+    );
+    sandbox.write(
+        "2026.csv",
+        "id,net,object_area\n1,a,93\n2,a,12\n3,b,9\n4,b,91\n",
+    );
+    sandbox.write("volumes.csv", "sample,volume_ml\na,500\n");
+    sandbox.write("sheet.csv", "id,label\n1,disc\n2,rod\n");
+    sandbox.al("init 2025.csv");
+    sandbox.al("init 2026.csv --sample net --from 2025.csv --volumes volumes.csv");
+    sandbox.al("answer 2026.csv sheet.csv");
+    assert_eq!(
+        sandbox
+            .al("classes 2026.csv --add cell>rod --add cell>disc")
+            .lines()
+            .count(),
+        3
+    );
+
+    let call = "counts 2026.csv -o out.csv --level 1 --composition a.svg --spectrum b.svg";
+    let (stdout, stderr) = sandbox.run(call, 0);
+    assert!(stdout.is_empty() && stderr.contains("warning: 1 of the 2 counts above zero rest on"));
+    let header = "sample,class,n_labelled,n_raw,count,low,high,per_litre,mm3_per_litre";
+    assert_eq!(
+        sandbox.read("out.csv"),
+        format!("{header}\na,cell,2,2,2,2,2,4,\nb,cell,0,2,2,0,2,,\n")
+    );
+    assert!(sandbox.read("a.svg").contains("cell") && sandbox.read("b.svg").contains("(pixels)"));
+    sandbox.refuses("counts 2026.csv -o 2026.csv", &["2026.csv"]);
+    sandbox.refuses("counts 2026.csv -o x --spectrum x", &["a file each"]);
+}

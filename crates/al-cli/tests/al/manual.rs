@@ -4,13 +4,22 @@ use std::io::read_to_string;
 
 use snapbox::{Assert, Redactions};
 
-use crate::sandbox::{Sandbox, repository};
+use crate::sandbox::{Sandbox, column, repository};
 
 /// Runs the `console` blocks of a page from top to bottom, beside a copy of `datasets`.
 fn check(page: &str) {
     let sandbox = Sandbox::new();
-    for part in ["uci", "tables", "flowcam-demo"] {
+    for part in ["uci", "tables", "flowcam-demo", "demo-cruise"] {
         sandbox.copy(part, &format!("datasets/{part}"));
+    }
+    // What the shell loop on the cruise's page does.
+    for id in column(&sandbox.read("datasets/demo-cruise/answers.csv"), "id") {
+        let name = id.rsplit('/').next().unwrap();
+        let class = name.split('_').nth(1).unwrap();
+        sandbox.copy(
+            &format!("flowcam-demo/{class}/{name}"),
+            &format!("demo/{id}"),
+        );
     }
     let text = std::fs::read_to_string(repository().join("docs").join(page)).unwrap();
     let text = text.replace("\r\n", "\n");
@@ -46,6 +55,11 @@ fn the_guide_prints_what_it_says() {
 #[test]
 fn the_page_on_labelling_prints_what_it_says() {
     check("labelling.md");
+}
+
+#[test]
+fn the_cruise_prints_what_it_says() {
+    check("cruise.md");
 }
 
 #[test]

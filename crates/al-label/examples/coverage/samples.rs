@@ -20,11 +20,10 @@ pub enum Validation {
 }
 
 impl Validation {
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 3] = [
         Self::Corrected(0.5),
         Self::Corrected(0.9),
         Self::RightOnly(0.7),
-        Self::Corrected(1.0),
     ];
 }
 
@@ -51,6 +50,8 @@ pub struct Figures {
     /// Those whose interval rules out absence.
     n_sure_false_presences: f64,
     n_raw_false_presences: f64,
+    /// After validating, each project's [`accuracy`].
+    accuracies: Vec<[f64; 4]>,
 }
 
 /// A class in a sample. One that the project never met has a count of exactly 0.
@@ -67,9 +68,9 @@ pub fn judge(truth: &Truth, seeds: Range<u64>, validation: Option<Validation>) -
         let mut run = Run::new(truth, seed);
         run.label_up_to(N_LABELS, |id| truth.class_of[id]);
         validation.inspect(|&way| validate(&mut run, way));
-        cells(&mut run)
+        (cells(&mut run), validation.map(|_| accuracy(&mut run)))
     };
-    let projects: Vec<_> = seeds.into_par_iter().map(simulate).collect();
+    let (projects, accuracies): (Vec<_>, Vec<_>) = seeds.into_par_iter().map(simulate).unzip();
     let each = |figure: &dyn Fn(&[Cell]) -> f64| mean(projects.iter().map(|it| figure(it)));
     let sum = |figure: fn(&Cell) -> f64| each(&|cells| cells.iter().map(figure).sum());
     let of_pool = |error: fn(&Cell) -> f64| {
@@ -98,6 +99,7 @@ pub fn judge(truth: &Truth, seeds: Range<u64>, validation: Option<Validation>) -
         relative_width: sum(|it| f64::from(it.truth >= 5.0) * (it.count.high - it.count.low))
             / sum(|it| f64::from(it.truth >= 5.0) * it.truth),
         n_absences: sum(|it| f64::from(it.truth == 0.0)),
+        accuracies: accuracies.into_iter().flatten().collect(),
         n_false_presences,
         share_marked: sum(|it| f64::from(it.is_false_presence() && it.is_marked))
             / n_false_presences,
@@ -112,19 +114,44 @@ impl Cell {
     }
 }
 
-fn validate(run: &mut Run, way: Validation) {
+/// The id, class and confidence of each prediction, the surest first.
+fn predictions(run: &mut Run) -> Vec<(String, String, f32)> {
     let mut csv = Vec::new();
     run.project.export().unwrap().write_csv(&mut csv).unwrap();
-    let rows = csv::Reader::from_reader(&*csv)
-        .into_records()
-        .map(Result::unwrap);
-    let mut rows = Vec::from_iter(rows.filter(|row| &row[row.len() - 1] == "model"));
-    rows.sort_by_cached_key(|row| std::cmp::Reverse(row[2].parse::<f32>().unwrap().to_bits()));
+    let rows = csv::Reader::from_reader(&*csv).into_records();
+    let rows = rows
+        .map(Result::unwrap)
+        .filter(|row| &row[row.len() - 1] == "model");
+    let mut rows: Vec<(_, _, f32)> =
+        (rows.map(|row| (row[0].into(), row[1].into(), row[2].parse().unwrap()))).collect();
+    rows.sort_by(|a, b| b.2.total_cmp(&a.2));
+    rows
+}
+
+/// The accuracy on the objects that are left, the model's mean confidence in them, and the ends of
+/// the estimate's interval, which rules nothing out where it is withheld.
+fn accuracy(run: &mut Run) -> [f64; 4] {
+    let (rows, truth) = (predictions(run), run.truth);
+    let right = rows
+        .iter()
+        .map(|row| f64::from(truth.names[truth.class_of[&row.0]] == row.1));
+    let estimate = run.project.status().unwrap().accuracy;
+    let (low, high) = estimate.map_or((0.0, 1.0), |it| (it.low, it.high));
+    [
+        mean(right),
+        mean(rows.iter().map(|row| row.2.into())),
+        low,
+        high,
+    ]
+}
+
+fn validate(run: &mut Run, way: Validation) {
+    let mut rows = predictions(run);
     let (Validation::Corrected(share) | Validation::RightOnly(share)) = way;
     rows.truncate((share * rows.len() as f64) as usize);
     let answers = rows.iter().filter_map(|row| {
-        let class = &*run.truth.names[run.truth.class_of[&row[0]]];
-        (matches!(way, Validation::Corrected(_)) || class == &row[1]).then_some((&row[0], class))
+        let class = &*run.truth.names[run.truth.class_of[&row.0]];
+        (matches!(way, Validation::Corrected(_)) || class == row.1).then_some((&*row.0, class))
     });
     run.project.answer(answers).unwrap();
 }

@@ -111,13 +111,13 @@ impl Project {
         draft.add(given.listing(draft.state(), &pool)?)?;
         let (change, mut intake) = Intake::new(draft.state(), &pool, Changes::Refuse)?;
         draft.add(change)?;
-        let imported = import(draft.state(), &pool, &intake.objects)?;
-        let unlisted = unlisted(draft.state(), imported.as_ref());
-        draft.add(imported)?;
+        draft.add(import(draft.state(), &pool, &intake.objects)?)?;
         let report = &pool.table().report;
         intake.notes = report.to_string().lines().map(String::from).collect();
         intake.warnings.clone_from(&report.warnings);
-        intake.warnings.extend(warning.into_iter().chain(unlisted));
+        intake
+            .warnings
+            .extend(warning.into_iter().chain(unlisted(draft.state(), 0)));
         intake
             .notes
             .extend(draft.state().inheritance.as_ref().map(|earlier| {
@@ -239,6 +239,7 @@ impl Project {
         let (measures, warning) = given.measures(&pool)?;
         let has_news =
             [measured(state, &measures)?, given.listing(state, &pool)?].map(|it| it.is_some());
+        let n_checked = (given.classes.as_ref()).map_or(state.classes.n_numbers(), |_| 0);
         let mut warnings = Vec::from_iter(warning);
         match pool.display(&settings.display) {
             // A column that has left the pool must not lock people out of their project.
@@ -280,10 +281,10 @@ impl Project {
                     let labels = counted(answers.len(), "label");
                     intake.notes.push(format!("{labels} taken from the pool"));
                 }
-                warnings.extend(unlisted(state, event.as_ref()));
                 Ok((event, ()))
             })?;
         }
+        warnings.extend(unlisted(journal.state(), n_checked));
         intake.notes.splice(..0, migration);
         intake.notes.extend(pool.omitted().cloned());
         intake.warnings.extend(warnings);
@@ -342,14 +343,18 @@ impl Given {
     }
 }
 
-/// A warning, if the pool's own labels are about to add classes to a fixed list.
-fn unlisted(state: &State, import: Option<&Event>) -> Option<String> {
-    let Some(Event::Answered { new_classes, .. }) = import else {
-        return None;
-    };
-    let names = al_data::listed(new_classes.iter().map(|class| &*class.name));
-    (state.classes.is_fixed() && !new_classes.is_empty())
-        .then(|| format!("the pool has labels that are not in the list of classes: {names}"))
+/// A warning, if a fixed list lacks classes that the project has, from the number `first` on.
+fn unlisted(state: &State, first: usize) -> Option<String> {
+    let classes = &state.classes;
+    let is_listed = |class| classes.lists().any(|list| list.classes.contains(&class));
+    let others = classes
+        .iter()
+        .filter(|it| it.0.0 >= first && !is_listed(it.0));
+    let names = Vec::from_iter(others.map(|(_, name)| name));
+    (classes.is_fixed() && !names.is_empty()).then(|| {
+        let names = al_data::listed(names);
+        format!("these classes are not in the list, and stay until they are merged: {names}")
+    })
 }
 
 /// The settings with what `options` may change, if it contradicts none of the others.

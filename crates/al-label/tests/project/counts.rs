@@ -85,6 +85,20 @@ fn a_planktoscope_sample_counts_by_the_sea_water_that_its_acquisitions_imaged() 
 }
 
 #[test]
+fn an_exports_own_areas_count_although_its_images_are_measured() {
+    let bench = Bench::new("");
+    let options = copy_images(&bench, &["export/1.jpg", "export/2.jpg"]);
+    let text = "object_id,img_file_name,object_area,object_major\no1,1.jpg,9,3\no2,2.jpg,4,2\n";
+    bench.write("export/ecotaxa_export.tsv", &text.replace(',', "\t"));
+    let mut project = bench.init_with("export", &options).unwrap();
+    project.answer([("o1", "a"), ("o2", "b")]).unwrap();
+    project.set_volumes([("", 1000.0)]).unwrap();
+    project.set_pixel_um(2.0).unwrap();
+    let table = bench.open().unwrap().counts().unwrap().at_level(None);
+    assert_near(cell(&table, "", "a").mm3_per_litre, sphere(9.0, 0.002));
+}
+
+#[test]
 fn volumes_and_the_pixel_size_can_be_given_later_and_are_never_assumed() {
     let (bench, mut project) = export("acq_id", &["007,a,100,x", "007,b,400,x", "8,a,900,x"]);
     assert_eq!(counts(&mut project, None)[0], "007,a,1,1,1,1,1,,");

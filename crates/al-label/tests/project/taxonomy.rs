@@ -62,6 +62,7 @@ fn with_a_list_a_typo_is_an_error_until_it_is_added() {
     }
     assert_fails(project.undo(), "nothing to undo");
     project.answer([("o0", "anything")]).unwrap();
+    assert!(listing(&bench, "copepod\n").unwrap().warnings()[0].ends_with("`anything`"));
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Model {
         let Some(svm) = self.classifier.fitted().svm() else {
             return Ok(None);
         };
-        let rows = svm.support_vectors().0;
+        let rows = svm.support_vectors();
         let probabilities = self.classifier.probabilities(rows)?;
         let best = |row: ArrayView1<f32>| al_simd::argmax(row.iter().copied());
         Ok(Some(Examples {

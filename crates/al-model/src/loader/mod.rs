@@ -240,6 +240,7 @@ impl Dataset {
                 Ok(())
             })?;
             objects.retain(&is_read);
+            scales::keep_areas(&mut objects.table);
             objects.table.replace_features(names, features)?;
             objects.table.report.notes.extend_from_slice(&notes);
             objects.omissions.left_out = notes;

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use al_data::Table;
+use al_data::{Cells, Table, TextColumn};
 
 use crate::Dataset;
 
 /// The columns in which any table may give them.
 pub(super) const VOLUME_COLUMN: &str = "volume_ml";
 pub(super) const PIXEL_COLUMN: &str = "pixel_um";
+const AREA_COLUMN: &str = "object_area";
 
 /// Columns with the side of a pixel, and the micrometres in their unit.
 const PIXEL_SIZES: [(&str, f64); 5] = [
@@ -55,7 +56,7 @@ impl Dataset {
         );
         let in_um = numbers(table, "Area (ABD)").into_iter().zip(&pixels_um);
         let areas = [
-            numbers(table, "object_area"),
+            numbers(table, AREA_COLUMN),
             numbers(table, "raw_area"),
             in_um
                 .map(|(area, &pixel)| Some(area? / pixel?.powi(2)))
@@ -74,6 +75,18 @@ impl Dataset {
             areas_px: first_known(table, areas),
             pixels_um,
         }
+    }
+}
+
+/// Keeps an export's own areas, for when its features are about to give way to its images'.
+pub(super) fn keep_areas(table: &mut Table) {
+    if table.ecotaxa.is_some() && table.column(AREA_COLUMN).is_none() {
+        let areas = numbers(table, AREA_COLUMN);
+        let cells = areas.iter().flatten().map(f64::to_string);
+        let column = TextColumn::new(AREA_COLUMN, Cells::from_iter(cells));
+        table
+            .columns
+            .extend(areas.iter().all(Option::is_some).then_some(column));
     }
 }
 
@@ -138,7 +151,7 @@ fn numbers(table: &Table, name: &str) -> Vec<Option<f64>> {
         cell.replace(',', ".")
             .parse()
             .ok()
-            .filter(|_| name == "object_area" || !is_unknown(cell))
+            .filter(|_| name == AREA_COLUMN || !is_unknown(cell))
     };
     column.cells.iter().map(number).collect()
 }
