@@ -388,7 +388,7 @@ mod tests {
         let texts = document.descendants().filter(|node| node.is_text());
         let texts = texts.map(|node| node.text().unwrap().trim());
         let ticks = Vec::from_iter(texts.filter(|text| !text.is_empty()));
-        assert_eq!(ticks, ["1", "10", "100", "1000", "0.01", "0.1", "1"]);
+        assert_eq!(ticks, ["0.01", "0.1", "1", "1", "10", "100", "1000"]);
     }
 
     #[test]

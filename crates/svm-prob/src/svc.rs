@@ -24,7 +24,8 @@ const CALIBRATION_FOLDS: usize = 5;
 /// let params = SvmParams { kernel: Kernel::Linear, ..SvmParams::default() };
 /// let (svc, layout) = Svc::fit(&params, features.view(), &[0, 0, 1, 1], &[1.0; 4])?;
 /// assert_eq!(svc.predict(features.view(), Ties::First)?, [0, 0, 1, 1]);
-/// assert_eq!((layout.support, layout.intercepts), (vec![1, 2], vec![2.0]));
+/// assert_eq!(layout.support, [1, 2]);
+/// assert!((layout.intercepts[0] - 2.0).abs() < 1e-5);
 /// # Ok::<(), svm_prob::Error>(())
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]

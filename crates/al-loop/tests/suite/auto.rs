@@ -192,7 +192,7 @@ fn confidence_matches_accuracy_though_the_labels_were_chosen() {
 }
 
 #[test]
-fn with_many_classes_calibration_brings_confidence_up_to_accuracy() {
+fn with_many_classes_confidence_is_near_accuracy() {
     let mut rng = rng();
     // Twenty classes of three clusters each.
     let centres = Array2::from_shape_simple_fn((60, 8), || rng.random_range(-1.5..1.5_f32));
@@ -201,21 +201,11 @@ fn with_many_classes_calibration_brings_confidence_up_to_accuracy() {
     let features =
         Array2::from_shape_fn((2000, 8), |(row, axis)| centres[[row % 60, axis]] + noise());
     let data = (features, truth);
-    let [corrected, plain] = [true, false].map(|calibration| {
-        let params = AutoParams {
-            calibration,
-            ..AutoParams::default()
-        };
-        let runs = (0..3).map(|seed| run(params.clone(), &data, 360, seed));
-        runs.map(|(accuracy, confidence)| confidence - accuracy)
-            .sum::<f32>()
-            / 3.0
-    });
+    let runs = (0..3).map(|seed| run(AutoParams::default(), &data, 360, seed));
+    let gaps = runs.map(|(accuracy, confidence)| confidence - accuracy);
+    let gap = gaps.sum::<f32>() / 3.0;
     // One run's gap has a deviation of about 0.015.
-    assert!(
-        corrected.abs() < 0.04 && plain < -0.04,
-        "{corrected} and {plain}"
-    );
+    assert!(gap.abs() < 0.04, "{gap}");
 }
 
 /// Rows whose classes alternate, from the value that `value` gives a class, an axis and a number

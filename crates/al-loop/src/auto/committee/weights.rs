@@ -223,6 +223,26 @@ mod tests {
     }
 
     #[test]
+    fn labels_that_are_harder_than_the_pool_ask_for_too_low_a_weight() {
+        // Three labels in four are right, and the rows after them are the pool's.
+        let weight = |lead_on_pool: f32| {
+            let lead = |row: usize| if row < 1000 { 1.0 } else { lead_on_pool };
+            let score = |(row, class): (usize, usize)| -lead(row) * class as f32;
+            let fold = HeldOut {
+                rows: (0..1000).collect(),
+                classes: vec![0, 1],
+                truth: Vec::from_iter((0..1000).map(|row| Some(usize::from(row % 4 == 0)))),
+                scores: vec![Array2::from_shape_fn((1100, 2), score)],
+            };
+            let (seats, folds) = (Vec::new(), vec![fold]);
+            Evidence { seats, folds }.weights(true).svm
+        };
+        let rise = weight(20.0) / weight(1.0);
+        let expected = (1.0_f32 / 0.75).powf(HARDNESS_POWER);
+        assert!(rise > 1.1 && (rise - expected).abs() < 0.02, "{rise}");
+    }
+
+    #[test]
     fn a_factor_lies_between_the_likelihood_and_the_prior_by_their_precisions() {
         // A likelihood around 2 with three times the prior's precision.
         let precision = 3.0 / TEMPERATURE_DEVIATION.powi(2);
