@@ -56,8 +56,19 @@ fn a_reloaded_model_predicts_identically() {
 /// and feature weights, and what each predicted then. Never write them anew: users have such files.
 #[test]
 fn models_in_format_1_predict_what_they_did() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    for kind in ["svm", "mlp"] {
+    assert_predict_what_they_did("format-1", &["svm", "mlp"]);
+}
+
+/// `tests/fixtures/format-2` has a committee and what it predicted, and is never written anew.
+#[test]
+fn models_in_format_2_predict_what_they_did() {
+    assert_predict_what_they_did("format-2", &["committee"]);
+}
+
+fn assert_predict_what_they_did(format: &str, kinds: &[&str]) {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let fixture = fixtures.join(format);
+    for kind in kinds {
         let model = Model::load(fixture.join(format!("{kind}.json"))).unwrap();
         let now = String::from_utf8(predict(&model, &fixture.join("new.csv")).unwrap()).unwrap();
         let then = std::fs::read_to_string(fixture.join(format!("{kind}.csv"))).unwrap();
