@@ -149,7 +149,9 @@ pub(super) fn estimate(
         values[class] += pull * shift;
 
         let doubt = sums.doubt[class].max(audit.doubt[class]);
-        let feared = CAUTION.powi(2) * usual_variance(doubt, gap[class], per_label) + proven;
+        // A gap to the audit that is too small to prove a fault, and move the count, still widens it.
+        let suspected = (shift * shift - noise).max(0.0);
+        let feared = CAUTION.powi(2) * usual_variance(doubt, gap[class], per_label) + suspected;
         let skips = start[class] * (skipped.high - skipped.value) / Z;
         variances[class] = (1.0 - pull).powi(2) * (feared + skips * skips) + pull.powi(2) * noise;
     }
